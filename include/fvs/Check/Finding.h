@@ -1,0 +1,65 @@
+//===- Finding.h - The result of one check --------------------------------===//
+
+#ifndef FVS_CHECK_FINDING_H
+#define FVS_CHECK_FINDING_H
+
+#include "fvs/Analysis/RuleGroups.h"
+
+namespace fvs {
+
+enum class Verdict : uint8_t { Holds, Fails, Unknown };
+
+enum class CheckKind : uint8_t {
+  Consistency,
+  Trigger,
+  Redundancy,
+  Deadlock,
+  Livelock,
+  Error,
+  Invariant,
+  Example,
+  Rule,
+  Realizability,
+  Synchronizability
+};
+
+struct Finding {
+  CheckKind Kind = CheckKind::Rule;
+  /// Either may be empty.
+  std::string Name, System;
+  Verdict Result = Verdict::Unknown;
+  /// A warning is reported, but never changes the exit code.
+  bool IsWarning = false;
+  /// How many states were searched.
+  uint64_t States = 0;
+  /// One sentence for people; for an unknown verdict, the reason.
+  std::string Detail;
+  /// The rules to blame.
+  std::vector<std::string> Rules;
+  Bounds RestsOn;
+  /// A counterexample, or an example of success.
+  std::optional<Trace> Witness;
+  /// Remarks for people, each on the step of that index in the witness; the
+  /// cycle's steps are numbered after the prefix's. A remark at the index past
+  /// the last step is on the end of the trace.
+  std::multimap<size_t, std::string> Remarks;
+};
+
+/// Takes each finding as soon as it is known.
+using FindingSink = function_ref<void(const Finding &)>;
+
+/// What `fvs check` is asked about.
+struct CheckRequest {
+  /// Every rule and assumption in the module.
+  std::vector<const Unit *> AllRules;
+  /// Those to report on. Whole groups are in it, or not.
+  std::vector<const Unit *> Rules;
+  std::vector<const Unit *> Systems;
+  std::optional<CheckKind> Only;
+
+  bool wants(CheckKind K) const { return !Only || Only == K; }
+};
+
+} // namespace fvs
+
+#endif // FVS_CHECK_FINDING_H

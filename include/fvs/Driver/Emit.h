@@ -1,0 +1,32 @@
+//===- Emit.h - The backends, by name -------------------------------------===//
+
+#ifndef FVS_DRIVER_EMIT_H
+#define FVS_DRIVER_EMIT_H
+
+#include "fvs/Driver/Compilation.h"
+
+namespace fvs {
+
+struct EmitOptions {
+  /// Where the output goes, or "-".
+  std::string OutputPath;
+  /// For C++; empty for the stem of the first file.
+  std::string Namespace;
+};
+
+struct Backend {
+  StringRef Name, Description;
+  /// What `fvs compile` runs first; `fvs-opt` runs only what it is given.
+  StringRef DefaultPipeline;
+  /// Whether rules and systems must be lowered to flat automata before Emit.
+  bool NeedsFlat;
+  Error (*Emit)(Compilation &, const EmitOptions &, raw_ostream &);
+};
+
+ArrayRef<Backend> allBackends();
+/// Fails with a message that lists the names.
+Expected<const Backend &> findBackend(StringRef Name);
+
+} // namespace fvs
+
+#endif // FVS_DRIVER_EMIT_H

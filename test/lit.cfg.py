@@ -1,0 +1,58 @@
+"""The lit suite: every file here with RUN lines, outside Inputs folders."""
+
+import os
+import shutil
+import sys
+from typing import Any
+
+import lit.formats
+
+config: Any = globals()["config"]
+lit_config: Any = globals()["lit_config"]
+lit_config.load_config(config, lit_config.params["site"])
+
+config.name = "fvs"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".test", ".air", ".fvs", ".ga", ".model", ".rg"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.fvs_binary_dir, "test")
+
+path = os.pathsep.join([
+    os.path.join(config.fvs_binary_dir, "bin"),
+    config.llvm_tools_dir,
+    os.environ["PATH"],
+    os.path.join(config.fvs_binary_dir, "spot", "bin"),
+])
+config.environment["PATH"] = path
+config.environment["HOME"] = os.environ.get("HOME", config.test_exec_root)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+# A test that needs an outside tool says so with REQUIRES, and is reported as
+# unsupported where the tool is absent.
+for feature, program in {
+    "clang": "clang++",
+    "dot": "dot",
+    "gcc": "g++",
+    "openfst": "fstequivalent",
+    "pvs": "proveit",
+    "spin": "spin",
+    "spot": "autfilt",
+}.items():
+    if shutil.which(program, path=path):
+        config.available_features.add(feature)
+
+corpus = os.environ.get(
+    "FVS_CORPUS", os.path.join(config.fvs_source_dir, "..", "shared", "corpus"))
+if os.path.isdir(corpus):
+    config.available_features.add("corpus")
+
+config.substitutions += [
+    ("%python", sys.executable),
+    ("%corpus", corpus),
+    ("%cases", os.path.join(config.test_source_root, "Inputs")),
+    ("%docs", os.path.join(config.fvs_source_dir, "docs")),
+    ("%examples", os.path.join(config.fvs_source_dir, "examples")),
+    # `%exits 2 COMMAND` passes when the command has exactly that exit code.
+    ("%exits", "sh " + os.path.join(config.test_source_root, "exits.sh")),
+]
