@@ -1,0 +1,66 @@
+//===- Emit.cpp - The backends, by name -----------------------------------===//
+
+#include "fvs/Driver/Emit.h"
+#include "fvs/Format/DOT.h"
+#include "fvs/Format/HOA.h"
+#include "fvs/Format/Stats.h"
+#include "fvs/IR/Text.h"
+#include "fvs/Transforms/Project.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace fvs;
+
+static Error emitText(Compilation &C, const EmitOptions &, raw_ostream &OS) {
+  printModule(C.M, OS);
+  return Error::success();
+}
+
+static Error emitStats(Compilation &C, const EmitOptions &, raw_ostream &OS) {
+  for (const Automaton *A : C.M.all<Automaton>())
+    writeStats(*A, OS);
+  return Error::success();
+}
+
+static Error emitHOA(Compilation &C, const EmitOptions &, raw_ostream &OS) {
+  for (const Automaton *A : C.M.all<Automaton>()) {
+    if (!A->G.hasInternalEdges()) {
+      writeHOA(C.M, A->G, A->Name, A->StateNames, OS);
+      continue;
+    }
+    Expected<Graph> Visible = removeInternalEdges(A->G, C.Limits);
+    if (!Visible)
+      return Visible.takeError();
+    writeHOA(C.M, *Visible, A->Name, {}, OS);
+  }
+  return Error::success();
+}
+
+static Error emitDOT(Compilation &C, const EmitOptions &, raw_ostream &OS) {
+  for (const Automaton *A : C.M.all<Automaton>())
+    writeDOT(C.M, *A, OS);
+  return Error::success();
+}
+
+ArrayRef<Backend> fvs::allBackends() {
+  static constexpr Backend Backends[] = {
+      {"air", "the IR's text form", "", false, emitText},
+      {"stats", "the size of each automaton, as JSON",
+       "product,project<ghosts>,minimize", true, emitStats},
+      {"hoa", "the infinite traces, in the Hanoi format",
+       "product,project<ghosts>,infinite,minimize", true, emitHOA},
+      {"dot", "a picture, for Graphviz", "product,project<ghosts>,minimize",
+       true, emitDOT},
+  };
+  return Backends;
+}
+
+Expected<const Backend &> fvs::findBackend(StringRef Name) {
+  SmallVector<StringRef> Names;
+  for (const Backend &B : allBackends()) {
+    if (B.Name.equals_insensitive(Name))
+      return B;
+    Names.push_back(B.Name);
+  }
+  return inputError("unknown format '" + Name + "'; choose one of " +
+                    llvm::join(Names, ", "));
+}
