@@ -1,7 +1,13 @@
 # Libraries, tools and unit tests take every .cpp file in their folder.
 
 include(CheckLinkerFlag)
-check_linker_flag(CXX -fuse-ld=gold FVS_HAVE_GOLD)
+# LLD is faster. It also does not warn that a static program names glibc's
+# getpwnam, which LLVM would call to expand '~' if fvs asked it to.
+set(fvs_use_lld -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld)
+check_linker_flag(CXX "${fvs_use_lld}" FVS_HAVE_LLD)
+if(FVS_HAVE_LLD)
+  add_link_options(${fvs_use_lld})
+endif()
 
 function(fvs_set_options target)
   target_compile_options(${target} PRIVATE
@@ -46,11 +52,6 @@ function(add_fvs_tool name)
   add_fvs_executable(${name} ${ARGN})
   if(FVS_STATIC)
     target_link_options(${name} PRIVATE -static)
-    # The default linker warns of glibc's getpwnam, which LLVM names for
-    # expanding '~' and fvs never calls.
-    if(FVS_HAVE_GOLD)
-      target_link_options(${name} PRIVATE -fuse-ld=gold)
-    endif()
   endif()
 endfunction()
 

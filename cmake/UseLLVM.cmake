@@ -2,7 +2,7 @@
 
 file(GLOB llvm_hints /usr/lib/llvm-19/lib/cmake/llvm
                      /usr/lib/llvm-2[0-9]/lib/cmake/llvm)
-find_package(LLVM REQUIRED CONFIG HINTS ${llvm_hints})
+find_package(LLVM REQUIRED QUIET CONFIG HINTS ${llvm_hints})
 if(LLVM_VERSION_MAJOR LESS 19)
   message(FATAL_ERROR "fvs needs LLVM 19 or later, and found "
                       "${LLVM_PACKAGE_VERSION}; set LLVM_DIR")

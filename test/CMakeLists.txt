@@ -10,5 +10,5 @@ set(suites ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/unittests)
 add_custom_target(check-fvs
   COMMAND ${PROJECT_BINARY_DIR}/bin/fvs-lit -sv --show-unsupported ${suites}
   USES_TERMINAL)
-#add_dependencies(check-fvs fvs fvs-opt ${unittests})
+add_dependencies(check-fvs fvs fvs-opt ${unittests})
 add_test(NAME lit COMMAND ${PROJECT_BINARY_DIR}/bin/fvs-lit -sv ${suites})

@@ -4,6 +4,14 @@
 
 using namespace fvs;
 
+Graph Graph::universal() {
+  Graph G;
+  G.Starts = {G.addState(true)};
+  G.addEdge(TrueLabel, 0);
+  G.Accept = Acceptance::all();
+  return G;
+}
+
 void Graph::dropMarks(bool AcceptAll) {
   std::vector<MarkSet>().swap(Marks);
   Accept = AcceptAll ? Acceptance::all() : Acceptance::none();
@@ -26,29 +34,35 @@ std::vector<Label> Graph::labels() const {
   return Labels;
 }
 
+void fvs::mergeParallel(Diagram &D, SmallVectorImpl<Edge> &Edges) {
+  auto Key = [](const Edge &E) {
+    return std::tuple(E.To, E.Marks, E.On == InternalLabel);
+  };
+  std::sort(Edges.begin(), Edges.end(),
+            [&](const Edge &A, const Edge &B) { return Key(A) < Key(B); });
+  SmallVector<Label, 32> Parallel;
+  size_t Kept = 0;
+  for (size_t I = 0; I != Edges.size();) {
+    Edge Merged = Edges[I];
+    Parallel.clear();
+    for (; I != Edges.size() && Key(Edges[I]) == Key(Merged); ++I)
+      Parallel.push_back(Edges[I].On);
+    if (Parallel.size() > 1 && Merged.On != InternalLabel)
+      Merged.On = D.disjoin(Parallel);
+    Edges[Kept++] = Merged;
+  }
+  Edges.truncate(Kept);
+}
+
 Graph fvs::mergeEdges(Diagram &D, const Graph &G) {
   Graph Result;
   Result.Starts = G.Starts;
   Result.Accept = G.Accept;
-  auto Key = [](const Edge &E) {
-    return std::tuple(E.To, E.Marks, E.On == InternalLabel);
-  };
   SmallVector<Edge, 32> Edges;
-  SmallVector<Label, 32> Parallel;
   for (StateId S : G.states()) {
-    Result.addState(G.isFinal(S));
     Edges.assign(G.edges(S).begin(), G.edges(S).end());
-    std::sort(Edges.begin(), Edges.end(),
-              [&](const Edge &A, const Edge &B) { return Key(A) < Key(B); });
-    for (size_t I = 0; I != Edges.size();) {
-      Edge Merged = Edges[I];
-      for (Parallel.clear(); I != Edges.size() && Key(Edges[I]) == Key(Merged);
-           ++I)
-        Parallel.push_back(Edges[I].On);
-      if (Parallel.size() > 1 && Merged.On != InternalLabel)
-        Merged.On = D.disjoin(Parallel);
-      Result.addEdge(Merged);
-    }
+    mergeParallel(D, Edges);
+    Result.addState(G.isFinal(S), Edges);
   }
   return Result;
 }

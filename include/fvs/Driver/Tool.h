@@ -25,6 +25,13 @@ EmitOptions emitOptions();
 Expected<ExitCode>
 withOutput(function_ref<Expected<ExitCode>(raw_ostream &)> Job);
 
+/// The outcome of a job that has no verdict.
+inline Expected<ExitCode> holdsUnless(Error E) {
+  if (E)
+    return E;
+  return ExitCode::Holds;
+}
+
 /// Loads the files on the command line, runs \p Job, and reports any error.
 /// \p Prepare may adjust the compilation before anything is loaded.
 using Job = function_ref<Expected<ExitCode>(Compilation &, raw_ostream &)>;

@@ -29,7 +29,7 @@ public:
   std::vector<std::pair<Label, Failure>> Faults;
 
   /// The letters at which the Boolean expression \p E holds.
-  Label lower(const Expr &E) { return lower(E, TrueLabel); }
+  Label lower(const Expr &E);
 
   /// For each value that \p Ghost can have after the step, the letters that
   /// give it; nothing if there are too many to list. Needs GhostValue.
@@ -38,16 +38,18 @@ public:
 
 private:
   Label lower(const Expr &E, Label Where);
-  Label lowerOperands(ArrayRef<const Expr *> Ops, bool IsAnd, Label Where);
-  Label lowerQuantifier(const Expr &E, ArrayRef<Value> Members, Label Where);
+  Label lowerJunction(bool IsAnd, size_t Size, Label Where,
+                      function_ref<Label(size_t, Label)> LowerOperand);
   Label lowerAtom(const Expr &E, Label Where);
-  Label withoutFaults(Label L, size_t Since);
   std::optional<Label> lowerComparison(const Expr &E);
+  std::optional<Label> lowerByGhost(const Expr &E, Label Where);
   std::optional<Label> compare(const Expr &Place, Expr::Kind K, Value V);
   std::optional<Cases> cases(const Expr &E, Label Where);
   bool enumerate(const Expr &E, Label Where, uint64_t Width,
                  std::map<Value, SmallVector<Label, 1>> &Found);
-  Evaluator::Result evaluate(const Expr &E);
+  bool evaluateAll(ArrayRef<const Expr *> Ops, SmallVectorImpl<Value> &Values);
+  DimId dimensionOf(const Expr &Leaf, ArrayRef<Value> Args,
+                    ArrayRef<Value> Path);
 
   std::optional<Value> read(const Expr &Leaf, ArrayRef<Value> Args,
                             ArrayRef<Value> Path) override;

@@ -54,10 +54,18 @@ public:
   SmallVector<StateId, 1> Starts;
   Acceptance Accept = Acceptance::none();
 
+  /// One state that accepts every trace.
+  static Graph universal();
+
   StateId addState(bool IsFinal) {
     Ends.push_back(Arcs.size());
     Final.push_back(IsFinal);
     return Final.size() - 1;
+  }
+  void addState(bool IsFinal, ArrayRef<Edge> Edges) {
+    addState(IsFinal);
+    for (Edge E : Edges)
+      addEdge(E);
   }
   /// Adds an edge from the state that was added last, unless it is false.
   void addEdge(Label On, StateId To, MarkSet EdgeMarks = 0) {
@@ -124,8 +132,11 @@ private:
   llvm::BitVector Final;
 };
 
-/// \p G with one edge for each source, target and set of marks; internal edges
-/// stay apart from visible ones. States keep their numbers.
+/// Leaves one edge for each target and set of marks, in that order; internal
+/// edges stay apart from visible ones.
+void mergeParallel(Diagram &D, SmallVectorImpl<Edge> &Edges);
+
+/// \p G with the parallel edges of each state merged.
 Graph mergeEdges(Diagram &D, const Graph &G);
 
 } // namespace fvs

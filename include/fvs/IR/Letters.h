@@ -76,6 +76,10 @@ public:
   /// The letters in which an argument, or a signal, is \p V.
   Label argumentIs(const Event &E, unsigned Param, Value V);
   Label signalIs(const Signal &S, ArrayRef<Value> Args, Value V);
+  /// The letters in which the part at \p Path, of type \p T, is \p V. \p DimAt
+  /// gives the dimension for a path.
+  Label matches(const Type &T, Value V, SmallVectorImpl<Value> &Path,
+                function_ref<DimId(ArrayRef<Value>)> DimAt);
   /// The event and arguments of \p S, and the signals that it lists.
   Label step(const Step &S);
 
@@ -84,8 +88,6 @@ public:
 
 private:
   DimId find(Dimension D, const Type &Whole);
-  Label matches(const Type &T, Value V, SmallVectorImpl<Value> &Path,
-                function_ref<DimId(ArrayRef<Value>)> DimAt);
 
   Context &Ctx;
   const Alphabet &Symbols;

@@ -1,0 +1,23 @@
+//===- Check.h - The check command ----------------------------------------===//
+
+#ifndef FVS_DRIVER_CHECK_H
+#define FVS_DRIVER_CHECK_H
+
+#include "fvs/Driver/Compilation.h"
+
+namespace fvs {
+
+struct CheckOptions {
+  /// The one kind of check to run; empty for all.
+  std::string Only;
+  std::string Engine;
+  bool AsJSON = false;
+};
+
+/// Checks the selected systems, or without any, the rules against each other.
+Expected<ExitCode> runCheck(Compilation &C, const CheckOptions &Options,
+                            raw_ostream &OS);
+
+} // namespace fvs
+
+#endif // FVS_DRIVER_CHECK_H

@@ -1,0 +1,91 @@
+//===- LetterClasses.cpp - Edges as if letters were few -------------------===//
+
+#include "fvs/Analysis/LetterClasses.h"
+
+using namespace fvs;
+
+/// Exclusive events give about one class for each label.
+static constexpr size_t SpareClasses = 64;
+static constexpr size_t MaxGrowth = 8, SpareEdges = 1024;
+static constexpr size_t MaxLocalClasses = 1 << 20;
+
+std::optional<LetterClasses> LetterClasses::of(Diagram &D, const Graph &G) {
+  std::vector<Label> Labels = G.labels();
+  std::optional<Partition> Classes =
+      Partition::of(D, Labels, Labels.size() + SpareClasses);
+  if (!Classes)
+    return std::nullopt;
+
+  LetterClasses Result;
+  Result.Lists.resize(Labels.size() + 1);
+  for (uint32_t Class = 0; Class != Classes->size(); ++Class)
+    for (uint32_t Position : Classes->labelsIn(Class))
+      Result.Lists[Position].push_back(Class);
+  Label Highest = Labels.empty() ? 0 : *llvm::max_element(Labels);
+  Result.Positions.assign(std::max(Highest, InternalLabel) + 1, Labels.size());
+  for (auto [Position, L] : llvm::enumerate(Labels))
+    Result.Positions[L] = Position;
+  Result.Classes = std::move(*Classes);
+
+  size_t Edges = 0;
+  for (Edge E : G.edges())
+    Edges += Result.within(E.On).size();
+  if (Edges > MaxGrowth * G.numEdges() + SpareEdges)
+    return std::nullopt;
+  return Result;
+}
+
+Graph LetterClasses::split(const Graph &G) const {
+  Graph Result;
+  Result.Starts = G.Starts;
+  Result.Accept = G.Accept;
+  Result.reserve(G.numStates(), G.numEdges());
+  SmallVector<Edge, 64> Edges;
+  for (StateId S : G.states()) {
+    Edges.clear();
+    for (Edge E : G.edges(S)) {
+      if (E.On == InternalLabel)
+        Edges.push_back(E);
+      for (uint32_t Class : within(E.On))
+        Edges.push_back({letters(Class), E.To, E.Marks});
+    }
+    if (!llvm::is_sorted(Edges))
+      std::sort(Edges.begin(), Edges.end());
+    Result.addState(G.isFinal(S), Edges);
+  }
+  return Result;
+}
+
+Error LocalClasses::forEach(
+    ArrayRef<Label> Labels,
+    function_ref<void(Label, ArrayRef<uint32_t>)> Visit) {
+  // A label above its position, so that sorting groups equal labels.
+  SmallVector<uint64_t, 32> Sorted;
+  for (auto [Position, L] : llvm::enumerate(Labels))
+    Sorted.push_back(uint64_t(L) << 32 | Position);
+  std::sort(Sorted.begin(), Sorted.end());
+  SmallVector<uint32_t, 32> Distinct, Begins, Positions;
+  for (auto [I, Entry] : llvm::enumerate(Sorted))
+    if (Distinct.empty() || Distinct.back() != Entry >> 32) {
+      Distinct.push_back(Entry >> 32);
+      Begins.push_back(I);
+    }
+  Begins.push_back(Sorted.size());
+
+  uint32_t Id = Lists.insert(Distinct);
+  if (Id == Partitions.size())
+    Partitions.push_back(
+        Partition::of(D, Distinct, MaxLocalClasses).value_or(Partition()));
+  const Partition &Classes = Partitions[Id];
+  if (!Classes.size())
+    return limitError("one state tells more than " + Twine(MaxLocalClasses) +
+                      " kinds of step apart");
+  for (uint32_t Class = 0; Class != Classes.size(); ++Class) {
+    Positions.clear();
+    for (uint32_t Index : Classes.labelsIn(Class))
+      for (uint32_t I = Begins[Index]; I != Begins[Index + 1]; ++I)
+        Positions.push_back(uint32_t(Sorted[I]));
+    Visit(Classes.letters(Class), Positions);
+  }
+  return Error::success();
+}

@@ -1,0 +1,119 @@
+//===- RuleGroups.cpp - Rules that must be judged together ----------------===//
+
+#include "fvs/Analysis/RuleGroups.h"
+#include "fvs/IR/Automaton.h"
+#include "fvs/IR/Rule.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace fvs;
+
+std::vector<const Signal *> fvs::signalsOf(const Module &M, const Unit &U) {
+  if (const auto *R = dyn_cast<Rule>(&U))
+    return R->signals();
+  llvm::SetVector<const Signal *, std::vector<const Signal *>> Found;
+  for (DimId D : M.Labels.support(cast<Automaton>(U).G.labels())) {
+    const Dimension &Meaning = M.Labels.describe(D);
+    if (Meaning.Sig)
+      Found.insert(Meaning.Sig);
+    if (Meaning.Test)
+      Meaning.Test->walk([&](const Expr &E) {
+        if (E.Sig)
+          Found.insert(E.Sig);
+      });
+  }
+  return Found.takeVector();
+}
+
+std::vector<RuleGroup> fvs::groupByGhosts(const Module &M,
+                                          ArrayRef<const Unit *> Rules) {
+  llvm::IntEqClasses Linked(Rules.size());
+  llvm::DenseMap<const Signal *, unsigned> FirstReader;
+  for (auto [Index, U] : llvm::enumerate(Rules))
+    for (const Signal *S : signalsOf(M, *U))
+      if (S->K == Signal::FreeGhost)
+        Linked.join(Index, FirstReader.try_emplace(S, Index).first->second);
+  Linked.compress();
+
+  std::vector<RuleGroup> Groups(Linked.getNumClasses());
+  for (auto [Index, U] : llvm::enumerate(Rules))
+    Groups[Linked[Index]].Rules.push_back(U);
+  for (const Signal *S : M.Symbols.signals())
+    if (auto It = FirstReader.find(S); It != FirstReader.end())
+      Groups[Linked[It->second]].FreeGhosts.push_back(S);
+  return Groups;
+}
+
+namespace {
+
+struct BoundsCollector {
+  Bounds &Result;
+
+  void add(const Type &Whole) {
+    Whole.walk([&](const Type &T) {
+      if (T.K == Type::Opaque)
+        Result[T.Name.empty() ? "opaque" : T.Name] = T.SearchSize;
+    });
+  }
+  void add(const Event &E) {
+    for (const Field &Param : E.Params)
+      add(*Param.Ty);
+  }
+  void add(const Expr *Root) {
+    if (Root)
+      Root->walk([&](const Expr &E) {
+        add(*E.Ty);
+        if (E.Fn)
+          add(E.Fn->Body);
+      });
+  }
+  void add(ArrayRef<Stmt> Body) {
+    for (const Stmt &S : Body) {
+      add(S.Val);
+      add(S.Body);
+      add(S.Else);
+    }
+  }
+  void add(const Rule &R) {
+    for (const Variable *Param : R.Params)
+      add(*Param->Ty);
+    for (const Clause &C : R.Clauses)
+      C.forEachLabel([&](const Expr &E) { add(&E); });
+    for (const Signal *S : R.signals())
+      for (const GhostClause &Definition : S->Clauses) {
+        add(Definition.When);
+        add(Definition.Val);
+      }
+  }
+  void add(const GuardedAutomaton &A) {
+    for (const StateVariable &V : A.Variables)
+      add(*V.Var->Ty);
+    for (const Transition &T : A.Transitions) {
+      if (T.Ev)
+        add(*T.Ev);
+      add(T.Guard);
+      add(T.Body);
+    }
+    for (const Invariant &I : A.Invariants)
+      add(I.Holds);
+  }
+};
+
+} // namespace
+
+void fvs::addBounds(const Module &M, const Unit &U, Bounds &Result) {
+  BoundsCollector Collector{Result};
+  for (const Event *E : U.Shows.Offers)
+    Collector.add(*E);
+  if (const auto *R = dyn_cast<Rule>(&U))
+    Collector.add(*R);
+  else if (const auto *Guarded = dyn_cast<GuardedAutomaton>(&U))
+    Collector.add(*Guarded);
+  else if (const auto *Flat = dyn_cast<Automaton>(&U))
+    for (DimId D : M.Labels.support(Flat->G.labels())) {
+      const Dimension &Meaning = M.Labels.describe(D);
+      if (Meaning.Ty)
+        Collector.add(*Meaning.Ty);
+      Collector.add(Meaning.Test);
+    }
+}

@@ -1,0 +1,65 @@
+//===- Check.cpp - The check command --------------------------------------===//
+
+#include "fvs/Driver/Check.h"
+#include "fvs/Check/RuleCheck.h"
+#include "fvs/Driver/Pass.h"
+#include "fvs/Driver/Report.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace fvs;
+
+static Error checkNatively(Compilation &C, const CheckRequest &Request,
+                           FindingSink Report) {
+  if (Request.Systems.empty())
+    return checkRules(C.M, Request, C.Limits, Report);
+  return inputError(Request.Systems[0]->Loc, "systems cannot be checked");
+}
+
+namespace {
+struct Engine {
+  StringRef Name;
+  Error (*Check)(Compilation &, const CheckRequest &, FindingSink);
+};
+} // namespace
+
+static constexpr Engine Engines[] = {
+    {"native", checkNatively},
+};
+
+static Expected<const Engine &> findEngine(StringRef Name) {
+  SmallVector<StringRef> Names;
+  for (const Engine &E : Engines) {
+    if (E.Name == Name)
+      return E;
+    Names.push_back(E.Name);
+  }
+  return inputError("there is no engine named '" + Name +
+                    "'; the engines are " + llvm::join(Names, ", "));
+}
+
+Expected<ExitCode> fvs::runCheck(Compilation &C, const CheckOptions &Options,
+                                 raw_ostream &OS) {
+  Expected<const Engine &> Chosen = findEngine(Options.Engine);
+  if (!Chosen)
+    return Chosen.takeError();
+  CheckRequest Request = {.AllRules = C.allRules()};
+  if (Error E = C.selectedRules().moveInto(Request.Rules))
+    return E;
+  if (Error E = C.selectedSystems().moveInto(Request.Systems))
+    return E;
+  if (!Options.Only.empty())
+    if (Error E = parseCheckKind(Options.Only).moveInto(Request.Only))
+      return E;
+  if (C.M.Units.empty())
+    return inputError("the input has no rule and no system to check");
+  if (Error E = warnOfUndeterminedGhosts(C, Request.Rules))
+    return E;
+
+  Report Results(C.M.Ctx, OS, Options.AsJSON);
+  if (Error E = Chosen->Check(C, Request, [&](const Finding &F) {
+        C.Limits.clearProgress();
+        Results.add(F);
+      }))
+    return E;
+  return Results.finish();
+}

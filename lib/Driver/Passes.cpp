@@ -1,0 +1,277 @@
+//===- Passes.cpp - The passes, as thin wrappers of Transforms ------------===//
+
+#include "fvs/Analysis/Properties.h"
+#include "fvs/Driver/Pass.h"
+#include "fvs/IR/Automaton.h"
+#include "fvs/Transforms/Complement.h"
+#include "fvs/Transforms/Determinize.h"
+#include "fvs/Transforms/LowerRule.h"
+#include "fvs/Transforms/Minimize.h"
+#include "fvs/Transforms/Product.h"
+#include "fvs/Transforms/Project.h"
+#include "fvs/Transforms/Trim.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace fvs;
+
+static Error runTableau(Compilation &C, StringRef = "") {
+  for (std::unique_ptr<Unit> &U : C.M.Units) {
+    if (!isa<Rule>(*U))
+      continue;
+    Expected<LoweredRule> Lowered = lowerRule(C.M, *U, C.Limits);
+    if (std::string Reason; !Lowered) {
+      if (Error E = takeLimit(Lowered.takeError(), Reason))
+        return E;
+      return limitError("in rule '" + U->Name + "', " + Reason);
+    }
+    if (Lowered->Fault)
+      C.Diags.warning(Lowered->Fault->Loc,
+                      "rule '" + U->Name +
+                          "' rejects the traces that meet an error here: " +
+                          Lowered->Fault->Message);
+    auto Flat = std::make_unique<Automaton>(U->Purpose);
+    Flat->Name = U->Name;
+    Flat->Loc = U->Loc;
+    Flat->G = std::move(Lowered->G);
+    U = std::move(Flat);
+  }
+  return Error::success();
+}
+
+Error fvs::lowerTo(Compilation &C, Form Wanted) {
+  if (Wanted == Form::Any)
+    return Error::success();
+  if (Error E = runTableau(C))
+    return E;
+  for (std::unique_ptr<Unit> &U : C.M.Units) {
+    auto *A = dyn_cast<Automaton>(U.get());
+    if (!A)
+      return inputError(U->Loc, "'" + U->Name + "' is not a flat automaton");
+    if (Wanted != Form::Visible || !A->G.hasInternalEdges())
+      continue;
+    if (Error E = removeInternalEdges(A->G, C.Limits).moveInto(A->G))
+      return E;
+    A->StateNames.clear();
+    A->Faults.clear();
+  }
+  return Error::success();
+}
+
+static Error forEachGraph(Compilation &C,
+                          function_ref<Expected<Graph>(Graph)> Transform) {
+  for (Automaton *A : C.M.all<Automaton>())
+    if (Error E = Transform(std::move(A->G)).moveInto(A->G))
+      return E;
+  return Error::success();
+}
+
+template <Expected<Graph> (*Transform)(Graph, Budget &)>
+static Error runOnEach(Compilation &C, StringRef) {
+  return forEachGraph(
+      C, [&](Graph G) { return Transform(std::move(G), C.Limits); });
+}
+
+template <Expected<Graph> (*Transform)(Diagram &, Graph, Budget &)>
+static Error runOnEach(Compilation &C, StringRef) {
+  return forEachGraph(C, [&](Graph G) {
+    return Transform(C.M.Labels, std::move(G), C.Limits);
+  });
+}
+
+/// A rule offers everything, so only the systems narrow what is offered.
+static void combineInterfaces(ArrayRef<const Unit *> Parts, Unit &Whole) {
+  Whole.Purpose = Parts.empty() ? Role::Rule : Parts[0]->Purpose;
+  bool HasSystem = false;
+  for (const Unit *U : Parts) {
+    if (U->Purpose != Whole.Purpose)
+      Whole.Purpose = Role::InfiniteRule;
+    if (!U->isSystem())
+      continue;
+    Interface &Shows = Whole.Shows;
+    if (!std::exchange(HasSystem, true))
+      Shows = {U->Shows.Offers, {}, true};
+    auto IsRefused = [&](const Event *E) {
+      return !llvm::is_contained(U->Shows.Offers, E);
+    };
+    llvm::erase_if(Shows.Offers, IsRefused);
+    llvm::erase_if(Shows.Observable, IsRefused);
+    for (const Event *E : U->Shows.Observable)
+      if (llvm::is_contained(Shows.Offers, E) &&
+          !llvm::is_contained(Shows.Observable, E))
+        Shows.Observable.push_back(E);
+    Shows.IsEndless &= U->Shows.IsEndless;
+  }
+  llvm::sort(Whole.Shows.Observable, [](const Event *A, const Event *B) {
+    return A->Index < B->Index;
+  });
+  if (HasSystem)
+    Whole.Purpose = Role::System;
+}
+
+/// Replaces the flat automata \p Parts by their product.
+static Error join(Compilation &C, ArrayRef<const Unit *> Parts,
+                  StringRef Name) {
+  if (Parts.size() == 1)
+    return Error::success();
+  auto Whole = std::make_unique<Automaton>();
+  combineInterfaces(Parts, *Whole);
+  SmallVector<const Graph *> Graphs;
+  for (const Unit *U : Parts)
+    Graphs.push_back(&cast<Automaton>(U)->G);
+  if (!Whole->isSystem()) {
+    if (Error E = intersect(C.M.Labels, Graphs, C.Limits).moveInto(Whole->G))
+      return E;
+  } else {
+    Whole->G = *Graphs[0];
+    for (const Graph *G : llvm::drop_begin(Graphs))
+      if (Error E =
+              product(C.M.Labels, Whole->G, *G, C.Limits).moveInto(Whole->G))
+        return E;
+  }
+
+  llvm::SmallPtrSet<const Unit *, 16> Joined(Parts.begin(), Parts.end());
+  auto IsJoined = [&](auto &U) { return Joined.contains(U.get()); };
+  size_t Position = llvm::find_if(C.M.Units, IsJoined) - C.M.Units.begin();
+  Whole->Loc = Parts.empty() ? Location() : Parts[0]->Loc;
+  llvm::erase_if(C.M.Units, IsJoined);
+  std::string Unused = Name.str();
+  while (C.M.findUnit(Unused))
+    Unused += "_";
+  Whole->Name = C.M.Ctx.save(Unused);
+  C.M.Units.insert(C.M.Units.begin() + Position, std::move(Whole));
+  return Error::success();
+}
+
+static Error runProduct(Compilation &C, StringRef) {
+  return join(C, llvm::to_vector_of<const Unit *>(C.M.all<Unit>()), C.stem());
+}
+
+static Error warnIfUndetermined(Compilation &C, const Graph &G) {
+  Expected<Graph> Live = trim(G, C.Limits);
+  if (!Live)
+    return Live.takeError();
+  if (const Signal *Ghost = findUndeterminedGhost(C.M.Labels, *Live))
+    C.Diags.warning(Ghost->Loc,
+                    "the past does not determine the ghost '" + Ghost->Name +
+                        "', so a choice of its values may excuse a bad trace");
+  return Error::success();
+}
+
+Error fvs::warnOfUndeterminedGhosts(Compilation &C,
+                                    ArrayRef<const Unit *> Rules) {
+  for (const RuleGroup &Group : groupByGhosts(C.M, Rules)) {
+    if (Group.FreeGhosts.empty())
+      continue;
+    Expected<Graph> G = lowerTogether(C.M, Group.Rules, C.Limits);
+    // The checks themselves report a limit.
+    std::string Ignored;
+    if (Error E =
+            takeLimit(G ? warnIfUndetermined(C, *G) : G.takeError(), Ignored))
+      return E;
+  }
+  return Error::success();
+}
+
+static Error hideSignals(Compilation &C,
+                         function_ref<bool(const Signal &)> Hidden) {
+  // One choice of a ghost must serve all the rules that read it.
+  for (const RuleGroup &Group : groupByGhosts(C.M, C.allRules()))
+    if (llvm::any_of(Group.FreeGhosts, [&](auto *S) { return Hidden(*S); }))
+      if (Error E = join(C, Group.Rules, Group.FreeGhosts[0]->Name))
+        return E;
+  return forEachGraph(
+      C, [&](const Graph &G) { return projectSignals(C.M.Labels, G, Hidden); });
+}
+
+static Error hideNamed(Compilation &C, StringRef List, bool KeepsNamed) {
+  const Alphabet &Symbols = C.M.Symbols;
+  Letters &L = C.M.Labels;
+  SmallVector<StringRef> Names, Known;
+  for (const Event *E : Symbols.events())
+    Known.push_back(E->Name);
+  for (const Signal *S : Symbols.signals())
+    Known.push_back(S->Name);
+  List.split(Names, ';', -1, false);
+  Label Erased = FalseLabel;
+  for (StringRef &Name : Names) {
+    Name = Name.trim().trim('`');
+    if (!llvm::is_contained(Known, Name))
+      return inputError("'" + Name + "' is no event, signal or ghost" +
+                        suggest(Name, Known));
+    if (const Event *E = Symbols.findEvent(Name))
+      Erased = L.disjoin(Erased, L.event(E));
+  }
+  if (KeepsNamed && Erased != FalseLabel)
+    Erased = L.negate(Erased);
+
+  if (Error E = hideSignals(C, [&](const Signal &S) {
+        return llvm::is_contained(Names, S.Name) != KeepsNamed;
+      }))
+    return E;
+  if (Erased == FalseLabel)
+    return Error::success();
+  // With steps gone, rules could no longer agree on a ghost.
+  for (const RuleGroup &Group : groupByGhosts(C.M, C.allRules()))
+    if (!Group.FreeGhosts.empty())
+      if (Error E = join(C, Group.Rules, Group.FreeGhosts[0]->Name))
+        return E;
+  for (Automaton *A : C.M.all<Automaton>()) {
+    A->G = hideSteps(L, A->G, Erased);
+    A->Shows.Examples.clear();
+    for (auto *Events : {&A->Shows.Offers, &A->Shows.Observable})
+      llvm::erase_if(*Events, [&](const Event *E) {
+        return L.intersects(L.event(E), Erased);
+      });
+  }
+  return lowerTo(C, Form::Visible);
+}
+
+static Error runProject(Compilation &C, StringRef Parameter) {
+  if (Parameter.consume_front("hide="))
+    return hideNamed(C, Parameter, false);
+  if (Parameter.consume_front("keep="))
+    return hideNamed(C, Parameter, true);
+  if (Parameter != "ghosts")
+    return inputError("'project' takes <ghosts>, <hide=a;b> or <keep=a;b>, "
+                      "not <" +
+                      Parameter + ">");
+  if (Error E = warnOfUndeterminedGhosts(C, C.allRules()))
+    return E;
+  return hideSignals(C, [](const Signal &S) { return S.isGhost(); });
+}
+
+static Error runComplement(Compilation &C, StringRef Parameter) {
+  // A system takes no other steps, and only the events that it offers.
+  for (Automaton *A : C.M.all<Automaton>()) {
+    A->Shows = {};
+    A->Purpose = Role::Rule;
+  }
+  return runOnEach<complement>(C, Parameter);
+}
+
+ArrayRef<Pass> fvs::allPasses() {
+  static constexpr Pass Passes[] = {
+      {"tableau", "", "Lower rules to automata", Form::Any, Keeps::Branching,
+       runTableau},
+      {"product", "",
+       "Replace the units by their ||; for rules, their conjunction",
+       Form::Flat, Keeps::Branching, runProduct},
+      {"project", "ghosts | hide=a;b | keep=a;b",
+       "Quantify ghosts or signals away, or erase steps", Form::Flat,
+       Keeps::Language, runProject},
+      {"determinize", "", "Leave one path for each trace", Form::Visible,
+       Keeps::Language, runOnEach<determinize>},
+      {"complement", "", "Accept exactly the traces that were rejected",
+       Form::Visible, Keeps::Language, runComplement},
+      {"trim", "", "Remove the states on no accepted path", Form::Flat,
+       Keeps::Language, runOnEach<trim>},
+      {"minimize", "", "Make the automaton minimal, or reduce it",
+       Form::Visible, Keeps::Language, runOnEach<minimize>},
+      {"finite", "", "Keep only the finite traces", Form::Flat, Keeps::Language,
+       runOnEach<keepFinite>},
+      {"infinite", "", "Keep only the infinite traces", Form::Flat,
+       Keeps::Language, runOnEach<keepInfinite>},
+  };
+  return Passes;
+}

@@ -1,0 +1,208 @@
+//===- Tool.cpp - What the command-line tools share -----------------------===//
+
+#include "fvs/Driver/Tool.h"
+#include "fvs/Driver/Load.h"
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Threading.h"
+
+using namespace fvs;
+namespace cl = llvm::cl;
+
+cl::OptionCategory &fvs::toolOptions() {
+  static cl::OptionCategory Category("Options");
+  return Category;
+}
+
+namespace {
+/// The modifier of an option that every tool and subcommand has.
+struct Shared {
+  void apply(cl::Option &O) const {
+    O.addCategory(toolOptions());
+    O.addSubCommand(cl::SubCommand::getAll());
+  }
+};
+/// The same for a positional option, which LLVM gives only to the subcommands
+/// that exist by then.
+struct InEachCommand {
+  void apply(cl::Option &O) const {
+    O.addCategory(toolOptions());
+    for (cl::SubCommand *Sub : cl::getRegisteredSubcommands())
+      O.addSubCommand(*Sub);
+  }
+};
+} // namespace
+
+static std::optional<cl::list<std::string>> Files;
+static cl::opt<std::string> Output("o", cl::init("-"), cl::value_desc("file"),
+                                   cl::desc("Write the results to this file"),
+                                   Shared());
+static cl::opt<std::string>
+    From("from", cl::value_desc("extension"),
+         cl::desc("Read the files as if they had this extension"), Shared());
+static cl::list<std::string> Defines("D", cl::Prefix,
+                                     cl::value_desc("name=value"),
+                                     cl::desc("Override a constant"), Shared());
+static cl::list<std::string> Systems("system", cl::value_desc("name"),
+                                     cl::desc("Work on this system only"),
+                                     Shared());
+static cl::list<std::string>
+    Rules("rule", cl::value_desc("name"),
+          cl::desc("Work on this rule only, and those that share its ghosts"),
+          Shared());
+static cl::opt<std::string> Namespace(
+    "namespace", cl::value_desc("name"),
+    cl::desc("The namespace of generated C++ (default: the file's stem)"),
+    Shared());
+static cl::opt<uint64_t>
+    MaxStates("max-states", cl::init(Budget::MostStates), cl::value_desc("n"),
+              cl::desc("Give up on an automaton with more states"), Shared());
+static cl::opt<std::string> MaxMemory(
+    "max-memory", cl::value_desc("size"),
+    cl::desc("Give up past this much memory, such as 500M or 2G (default: "
+             "half of the machine's)"),
+    Shared());
+static cl::opt<std::string>
+    Timeout("timeout", cl::value_desc("seconds"),
+            cl::desc("Give up after this long, such as 30, 5m or 1h"),
+            Shared());
+static cl::opt<unsigned>
+    Threads("threads", cl::value_desc("n"),
+            cl::desc("Search with this many threads (default: one a core)"),
+            Shared());
+
+void fvs::parseCommandLine(int Argc, char **Argv, StringRef Overview) {
+  llvm::setBugReportMsg("This is a bug in fvs. Please report it, with the "
+                        "input and the trace below.\n");
+  Files.emplace(cl::Positional, cl::desc("<files>"), InEachCommand());
+  cl::HideUnrelatedOptions(toolOptions());
+  cl::SetVersionPrinter([](raw_ostream &OS) { OS << "fvs " FVS_VERSION "\n"; });
+  if (!cl::ParseCommandLineOptions(Argc, Argv, Overview, &llvm::errs()))
+    std::exit(int(ExitCode::BadInput));
+}
+
+/// A positive number, times the factor of the unit that follows it.
+static std::optional<double>
+parseQuantity(StringRef Text, ArrayRef<std::pair<StringRef, double>> Units) {
+  StringRef Number = Text.take_front(Text.find_first_not_of("0123456789."));
+  StringRef Suffix = Text.drop_front(Number.size()).trim();
+  double Amount = 0;
+  if (Number.empty() || Number.getAsDouble(Amount) || Amount <= 0)
+    return std::nullopt;
+  for (auto [Name, Factor] : Units)
+    if (Suffix.equals_insensitive(Name))
+      return std::min(Amount * Factor, 1e18);
+  return std::nullopt;
+}
+
+static Error readLimits(Budget &Limits) {
+  Limits.MaxStates = std::min<uint64_t>(MaxStates, Budget::MostStates);
+  Limits.ShowProgress = llvm::errs().is_displayed();
+  if (Timeout.getNumOccurrences()) {
+    std::optional<double> Seconds = parseQuantity(
+        Timeout, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}});
+    if (!Seconds)
+      return inputError("--timeout takes a time such as 30, 5m or 1h, not '" +
+                        Timeout + "'");
+    Limits.Timeout = *Seconds;
+  }
+  if (MaxMemory.getNumOccurrences()) {
+    StringRef Size = MaxMemory;
+    if (!Size.consume_back_insensitive("ib") &&
+        Size.find_first_of("kKmMgG") != StringRef::npos)
+      Size.consume_back_insensitive("b");
+    std::optional<double> Bytes = parseQuantity(
+        Size, {{"", 0x1p20}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}});
+    if (!Bytes)
+      return inputError("--max-memory takes a size such as 500M or 2G, not '" +
+                        MaxMemory + "'");
+    Limits.MaxMemory = std::max(*Bytes, 1.0);
+  }
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Compilation>> fvs::makeCompilation() {
+  if (Files->empty())
+    return inputError("no input files; '-' stands for standard input");
+  auto C = std::make_unique<Compilation>();
+  C->Options = {{Files->begin(), Files->end()},
+                StringRef(From).ltrim('.').lower(),
+                {Defines.begin(), Defines.end()},
+                {Systems.begin(), Systems.end()},
+                {Rules.begin(), Rules.end()},
+                llvm::hardware_concurrency(Threads).compute_thread_count()};
+  if (Error E = readLimits(C->Limits))
+    return E;
+  return C;
+}
+
+EmitOptions fvs::emitOptions() { return {Output, Namespace}; }
+
+static Error cannotWrite(const Twine &Why) {
+  std::string Where = Output == "-" ? "standard output" : "'" + Output + "'";
+  return inputError("cannot write " + Where + ": " + Why);
+}
+
+/// Runs \p Job, and turns a failure of \p OS into an error of ours, where LLVM
+/// would abort.
+static Expected<ExitCode>
+writeTo(llvm::raw_fd_ostream &OS,
+        function_ref<Expected<ExitCode>(raw_ostream &)> Job) {
+  Expected<ExitCode> Code = Job(OS);
+  OS.flush();
+  std::error_code Failure = OS.error();
+  OS.clear_error();
+  if (Code && Failure)
+    return cannotWrite(Failure.message());
+  return Code;
+}
+
+Expected<ExitCode>
+fvs::withOutput(function_ref<Expected<ExitCode>(raw_ostream &)> Job) {
+  namespace fs = llvm::sys::fs;
+  if (Output == "-")
+    return writeTo(llvm::outs(), Job);
+  for (const std::string &Input : *Files)
+    if (fs::equivalent(Input, Output) && fs::is_regular_file(Input))
+      return cannotWrite("it is an input");
+
+  // Renaming a finished file over a device or a pipe would destroy that.
+  if (fs::exists(Output) && !fs::is_regular_file(Output)) {
+    std::error_code Failure;
+    llvm::raw_fd_ostream OS(Output, Failure);
+    if (Failure)
+      return cannotWrite(Failure.message());
+    return writeTo(OS, Job);
+  }
+  llvm::SmallString<128> Target;
+  if (fs::real_path(Output, Target))
+    Target = Output;
+  Expected<fs::TempFile> Temp = fs::TempFile::create(Target + ".tmp-%%%%%%");
+  if (!Temp)
+    return cannotWrite(toString(Temp.takeError()));
+  llvm::raw_fd_ostream OS(Temp->FD, false);
+  Expected<ExitCode> Code = writeTo(OS, Job);
+  if (!Code)
+    return llvm::joinErrors(Code.takeError(), Temp->discard());
+  if (Error E = Temp->keep(Target))
+    return cannotWrite(toString(std::move(E)));
+  return Code;
+}
+
+ExitCode fvs::runOnFiles(Job Run, function_ref<void(Compilation &)> Prepare) {
+  Expected<std::unique_ptr<Compilation>> Made = makeCompilation();
+  if (!Made)
+    return Diagnostics().report(Made.takeError());
+  Compilation &C = **Made;
+  // Freeing it all just before the process ends would only cost time.
+  llvm::BuryPointer(std::move(*Made));
+  if (Prepare)
+    Prepare(C);
+  if (Error E = loadFiles(C))
+    return C.Diags.report(std::move(E));
+  Expected<ExitCode> Code =
+      withOutput([&](raw_ostream &OS) { return Run(C, OS); });
+  C.Limits.clearProgress();
+  return Code ? *Code : C.Diags.report(Code.takeError());
+}

@@ -1,0 +1,27 @@
+//===- Check.cpp - fvs check ----------------------------------------------===//
+
+#include "fvs/Driver/Check.h"
+#include "Command.h"
+
+using namespace fvs;
+namespace cl = llvm::cl;
+
+static ExitCode run();
+static Command Check("check", "Check rules against each other, or on systems",
+                     run);
+
+static cl::opt<std::string> Only("only", cl::value_desc("kind"),
+                                 cl::desc("Run one kind of check"),
+                                 cl::sub(Check), cl::cat(toolOptions()));
+static cl::opt<std::string> Engine("engine", cl::init("native"),
+                                   cl::value_desc("name"),
+                                   cl::desc("What decides the checks"),
+                                   cl::sub(Check), cl::cat(toolOptions()));
+static cl::opt<bool> AsJSON("json", cl::desc("Print one JSON object a line"),
+                            cl::sub(Check), cl::cat(toolOptions()));
+
+static ExitCode run() {
+  return runOnFiles([](Compilation &C, raw_ostream &OS) {
+    return runCheck(C, {Only, Engine, AsJSON}, OS);
+  });
+}

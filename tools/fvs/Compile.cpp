@@ -1,0 +1,22 @@
+//===- Compile.cpp - fvs compile ------------------------------------------===//
+
+#include "fvs/Driver/Compile.h"
+#include "Command.h"
+
+using namespace fvs;
+namespace cl = llvm::cl;
+
+static ExitCode run();
+static Command Compile("compile", "Run a backend, after its default pipeline",
+                       run);
+
+static cl::opt<std::string>
+    To("to", cl::Required, cl::value_desc("backend"),
+       cl::desc("What to write, such as cpp, hoa, dot or air"),
+       cl::sub(Compile), cl::cat(toolOptions()));
+
+static ExitCode run() {
+  return runOnFiles([](Compilation &C, raw_ostream &OS) {
+    return holdsUnless(compileTo(C, To, emitOptions(), OS));
+  });
+}
