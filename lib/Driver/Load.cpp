@@ -1,24 +1,110 @@
 //===- Load.cpp - Reading files of any kind into one module ---------------===//
 
 #include "fvs/Driver/Load.h"
+#include "fvs/Frontend/Frontend.h"
 #include "fvs/IR/Text.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace fvs;
+namespace path = llvm::sys::path;
+
+static constexpr unsigned MaxImportDepth = 200;
+static constexpr StringRef Extensions = "fvs, ga, rg, model or air";
+
+namespace {
+
+/// Reads each file once, and what it imports before it. It goes on after a
+/// file with errors, to report those of the others.
+class Loader {
+public:
+  explicit Loader(Compilation &C) : C(C) {}
+
+  /// Whether the file at \p Path is seen for the first time.
+  bool isNew(StringRef Path);
+  void loadFile(StringRef Path, Location From = {}, unsigned Depth = 0);
+  void add(Source File, Location From = {}, unsigned Depth = 0);
+  Error finish();
+
+private:
+  Compilation &C;
+  llvm::DenseSet<llvm::sys::fs::UniqueID> Seen;
+  std::vector<ParsedFile> Parsed;
+  unsigned ErrorsBefore = C.Diags.numErrors();
+};
+
+} // namespace
+
+bool Loader::isNew(StringRef Path) {
+  llvm::sys::fs::UniqueID Id;
+  return Path == "-" || llvm::sys::fs::getUniqueID(Path, Id) ||
+         Seen.insert(Id).second;
+}
+
+void Loader::loadFile(StringRef Path, Location From, unsigned Depth) {
+  if (!isNew(Path))
+    return;
+  if (Depth > MaxImportDepth)
+    return C.Diags.error(From, "imports nest more than " +
+                                   Twine(MaxImportDepth) + " files deep");
+  if (Expected<StringRef> Text = C.Diags.loadText(Path, From))
+    add({Path, *Text}, From, Depth);
+  else
+    C.Diags.report(Text.takeError());
+}
+
+void Loader::add(Source File, Location From, unsigned Depth) {
+  StringRef Kind = path::extension(File.Path).ltrim('.');
+  if (!Depth && !C.Options.From.empty())
+    Kind = C.Options.From;
+  else if (File.Path == "-")
+    Kind = "air";
+  if (Kind.equals_insensitive("air")) {
+    if (Error E = readModule(C.M, C.Diags, File.Text))
+      C.Diags.report(std::move(E));
+    return;
+  }
+  std::optional<Language> Lang = languageOf(Kind);
+  if (!Lang)
+    return C.Diags.error(
+        From, "cannot tell what '" + File.Path + "' is: its extension" +
+                  (Depth ? "" : ", or --from,") + " must be " + Extensions);
+
+  StringRef Stem = File.Path == "-" ? "stdin" : path::stem(File.Path);
+  Expected<ParsedFile> Result =
+      parseFile(C.M.Ctx, C.Diags, Stem, File.Text, *Lang);
+  if (!Result) {
+    C.Diags.report(Result.takeError());
+    return;
+  }
+  for (const Import &I : Result->Imports) {
+    llvm::SmallString<128> Path;
+    if (path::is_relative(I.Path))
+      Path = path::parent_path(File.Path);
+    path::append(Path, I.Path);
+    loadFile(Path == "-" ? "./-" : Path.str(), I.Loc, Depth + 1);
+  }
+  Parsed.push_back(std::move(*Result));
+}
+
+Error Loader::finish() {
+  if (C.Diags.numErrors() != ErrorsBefore)
+    return llvm::make_error<ReportedError>();
+  return lowerFiles(C.M, C.Diags, Parsed, C.Options.Defines);
+}
 
 Error fvs::loadSources(Compilation &C, ArrayRef<Source> Sources) {
-  for (const Source &S : Sources)
-    if (Error E = readModule(C.M, C.Diags, S.Text))
-      return E;
-  return Error::success();
+  Loader L(C);
+  for (const Source &File : Sources)
+    if (L.isNew(File.Path))
+      L.add(File);
+  return L.finish();
 }
 
 Error fvs::loadFiles(Compilation &C) {
-  for (StringRef Path : C.Options.Files) {
-    Expected<StringRef> Text = C.Diags.loadText(Path);
-    if (!Text)
-      return Text.takeError();
-    if (Error E = loadSources(C, Source{Path, *Text}))
-      return E;
-  }
-  return Error::success();
+  Loader L(C);
+  for (StringRef Path : C.Options.Files)
+    L.loadFile(Path);
+  return L.finish();
 }

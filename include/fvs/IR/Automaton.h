@@ -107,6 +107,9 @@ public:
   std::vector<Invariant> Invariants;
   std::vector<SignalDefinition> Signals;
   std::vector<Fairness> Fair;
+  /// Of a model, and all read its state: what a test compares with the
+  /// program, what tells hyperstates apart, and distances to make smaller.
+  std::vector<const Expr *> Views, Hyperstates, Goals;
 };
 
 } // namespace fvs

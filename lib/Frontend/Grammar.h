@@ -1,0 +1,69 @@
+//===- Grammar.h - Regular grammars, in .rg files -------------------------===//
+//
+// Grammar.cpp checks the productions, and lowers each symbol once.
+// GrammarAutomaton.cpp then joins the symbols into an automaton.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FVS_LIB_FRONTEND_GRAMMAR_H
+#define FVS_LIB_FRONTEND_GRAMMAR_H
+
+#include "System.h"
+#include <deque>
+
+namespace fvs::frontend {
+
+struct Nonterminal {
+  StringRef Name;
+  SmallVector<const Node *, 1> Productions;
+  std::vector<const Variable *> Params;
+  /// Where the parameters are kept. A nonterminal is never entered again
+  /// before it is left, so one set serves every use.
+  SmallVector<const Slot *, 0> Slots;
+  /// Of the nonterminals that recur through each other.
+  unsigned Component = 0;
+  bool IsLeftRecursive = false;
+};
+
+/// A terminal or a nonterminal on the right side of a production.
+struct Occurrence {
+  const Node *Step = nullptr;
+  unsigned Owner = 0;
+  /// Whether nothing can come before it, or after it, in its production.
+  bool IsFirst = false, IsLast = false;
+
+  /// For a nonterminal: which, and its arguments.
+  std::optional<unsigned> Callee;
+  SmallVector<const Expr *, 0> Args;
+  /// For a terminal: its step, and a slot for each argument that is read later.
+  Transition Template;
+  SmallVector<const Slot *, 0> Saved;
+};
+
+struct Grammar {
+  /// The first is the start symbol.
+  std::vector<Nonterminal> Nonterminals;
+  std::deque<Occurrence> Occurrences;
+  /// By Step node; `empty` has none.
+  llvm::DenseMap<const Node *, Occurrence *> OccurrenceOf;
+  llvm::DenseMap<const Variable *, const Slot *> SlotOf;
+};
+
+/// A symbol or a group, with the `*`, `+` and `?` after it.
+struct Item {
+  const Node *N = nullptr;
+  bool Repeats = false, IsOptional = false;
+};
+/// The items of a Sequence node, without `empty`.
+SmallVector<Item> itemsOf(const Node &Sequence);
+
+/// Gives \p A its states and transitions, and no internal step. For each state
+/// the result has the nonterminals at which it stands. It has no state if the
+/// grammar is past a limit, which is reported.
+std::vector<SmallVector<unsigned, 1>> buildAutomaton(Sema &S, const Grammar &G,
+                                                     const Node &Body,
+                                                     GuardedAutomaton &A);
+
+} // namespace fvs::frontend
+
+#endif // FVS_LIB_FRONTEND_GRAMMAR_H

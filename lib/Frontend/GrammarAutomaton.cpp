@@ -1,0 +1,420 @@
+//===- GrammarAutomaton.cpp - From productions to states ------------------===//
+//
+// Thompson's construction gives places joined by terminals and by empty moves.
+// A nonterminal is built once for each place at which it can go on, which is
+// finite because it recurs only at one end of a production. Empty moves are
+// then removed, since as internal steps they would commit to a choice, and so
+// add deadlocks. Arguments on the way are substituted. A slot is cleared as
+// soon as nothing can read it, so that it does not multiply the states.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Grammar.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+using namespace fvs;
+using namespace fvs::frontend;
+
+namespace {
+
+using PlaceId = unsigned;
+
+/// It takes a terminal, enters a nonterminal, or, with no Via, does nothing.
+struct Move {
+  PlaceId To;
+  const Occurrence *Via = nullptr;
+
+  bool isEmpty() const { return !Via || Via->Callee; }
+};
+
+struct Place {
+  /// The nonterminal that it lies in, and whether it is at the start of that.
+  unsigned Owner = 0;
+  bool IsEntry = false;
+  StateId State = NoState;
+  SmallVector<Move, 1> Moves;
+  /// The slots that may be read before they are next stored.
+  SmallVector<const Slot *, 0> Live;
+};
+
+/// A value that a slot was given within one transition, and those before it.
+struct Given {
+  const Slot *Target;
+  const Expr *Val;
+  const Occurrence *By;
+  const Given *Earlier;
+};
+
+class Builder {
+public:
+  Builder(Sema &S, const Grammar &G, const Node &Body, GuardedAutomaton &A)
+      : S(S), Ctx(S.Ctx), G(G), Body(Body), A(A),
+        Allowance(2 * MaxExpansion + 8 * Body.Source.size()) {}
+  std::vector<SmallVector<unsigned, 1>> build();
+
+private:
+  static constexpr PlaceId Accept = 0;
+
+  /// Counts work; false once there has been too much.
+  bool spend(uint64_t Amount = 1);
+
+  PlaceId addPlace(unsigned Owner);
+  PlaceId enter(unsigned X, PlaceId Next);
+  void buildNonterminal(unsigned X, PlaceId Entry, PlaceId Next);
+  void buildChoice(const Node &Choice, PlaceId From, PlaceId To);
+  void buildItem(Item I, PlaceId From, PlaceId To);
+
+  ArrayRef<const Slot *> stores(const Occurrence &O) const;
+  void findLiveSlots();
+  void dropUnusedSlots();
+
+  StateId stateAt(PlaceId P);
+  const Move *onlyMove(PlaceId P) const;
+  const Given *lookup(const Given *Values, const Slot *Target);
+  const Expr *substitute(const Expr *E, const Given *Values);
+  const Given *pass(const Occurrence *Call, const Given *Values);
+  bool readsUpdate(const Occurrence &Call, const Transition &T) const;
+  void addTransition(PlaceId From, Move Step, const Given *Values);
+  void addTransitions(PlaceId From);
+  SmallVector<unsigned, 1> standing(PlaceId P);
+
+  Sema &S;
+  Context &Ctx;
+  const Grammar &G;
+  const Node &Body;
+  GuardedAutomaton &A;
+  uint64_t Allowance;
+
+  std::vector<Place> Places;
+  llvm::DenseMap<std::pair<unsigned, PlaceId>, PlaceId> Entries;
+  std::vector<std::pair<PlaceId, PlaceId>> Unbuilt;
+  llvm::DenseMap<unsigned, SmallVector<unsigned, 1>> LeftCycles;
+  /// While a left-linear cycle is built: the place after each nonterminal.
+  llvm::SmallDenseMap<unsigned, PlaceId> After;
+
+  std::vector<PlaceId> StatePlaces;
+  llvm::StringMap<unsigned> StateNames;
+};
+
+} // namespace
+
+bool Builder::spend(uint64_t Amount) {
+  if (Amount > Allowance && !S.hasGivenUp())
+    S.giveUp(Body.find(Node::Production)->nameLoc(),
+             "with its nonterminals written out, this grammar has more than " +
+                 Twine(MaxExpansion) + " moves");
+  Allowance -= std::min(Allowance, Amount);
+  return !S.hasGivenUp();
+}
+
+PlaceId Builder::addPlace(unsigned Owner) {
+  Places.push_back({Owner});
+  return Places.size() - 1;
+}
+
+/// The place at which \p X starts, for where it goes on at \p Next.
+PlaceId Builder::enter(unsigned X, PlaceId Next) {
+  auto [Entry, IsNew] = Entries.try_emplace({X, Next}, Places.size());
+  if (IsNew) {
+    Unbuilt.emplace_back(addPlace(X), Next);
+    Places.back().IsEntry = true;
+  }
+  return Entry->second;
+}
+
+void Builder::buildNonterminal(unsigned X, PlaceId Entry, PlaceId Next) {
+  const Nonterminal &Own = G.Nonterminals[X];
+  After.shrink_and_clear();
+  if (!Own.IsLeftRecursive) {
+    for (const Node *Production : Own.Productions)
+      buildChoice(*Production, Entry, Next);
+    return;
+  }
+  ArrayRef<unsigned> Cycle = LeftCycles[Own.Component];
+  for (unsigned Member : Cycle)
+    After[Member] = addPlace(Member);
+  Places[After[X]].Moves.push_back({Next});
+  for (unsigned Member : Cycle)
+    for (const Node *Production : G.Nonterminals[Member].Productions)
+      buildChoice(*Production, Entry, After[Member]);
+}
+
+/// This adds no move into \p From and none out of \p To, so both can be shared.
+void Builder::buildChoice(const Node &Choice, PlaceId From, PlaceId To) {
+  for (const Node *Sequence : Choice.all(Node::Sequence)) {
+    SmallVector<Item> Items = itemsOf(*Sequence);
+    if (!spend(Items.size() + 1))
+      return;
+    if (Items.empty())
+      Places[From].Moves.push_back({To});
+    PlaceId Here = From;
+    for (const Item &I : Items) {
+      PlaceId Next = &I == &Items.back() ? To : addPlace(Places[From].Owner);
+      buildItem(I, Here, Next);
+      Here = Next;
+    }
+  }
+}
+
+void Builder::buildItem(Item I, PlaceId From, PlaceId To) {
+  if (I.IsOptional)
+    Places[From].Moves.push_back({To});
+  if (I.Repeats) {
+    PlaceId Top = addPlace(Places[From].Owner),
+            Bottom = addPlace(Places[From].Owner);
+    Places[From].Moves.push_back({Top});
+    Places[Bottom].Moves = {{Top}, {To}};
+    From = Top;
+    To = Bottom;
+  }
+  if (I.N->K == Node::Group)
+    return buildChoice(*I.N, From, To);
+  const Occurrence *O = G.OccurrenceOf.lookup(I.N);
+  if (O->Callee && After.contains(*O->Callee))
+    return Places[After[*O->Callee]].Moves.push_back({To});
+  Move Own = {O->Callee ? enter(*O->Callee, To) : To, O};
+  Places[From].Moves.push_back(Own);
+}
+
+ArrayRef<const Slot *> Builder::stores(const Occurrence &O) const {
+  return O.Callee ? G.Nonterminals[*O.Callee].Slots : O.Saved;
+}
+
+void Builder::findLiveSlots() {
+  if (G.SlotOf.empty())
+    return;
+  std::vector<SmallVector<Move, 1>> Sources(Places.size());
+  std::vector<std::pair<PlaceId, const Slot *>> Work;
+  for (PlaceId P = 0; P != Places.size(); ++P) {
+    auto AddReads = [&](const Expr *Root) {
+      Root->walk([&](const Expr &E) {
+        if (const Slot *Read = G.SlotOf.lookup(E.Var); spend() && Read)
+          Work.emplace_back(P, Read);
+      });
+    };
+    for (Move Out : Places[P].Moves) {
+      Sources[Out.To].push_back({P, Out.Via});
+      if (!Out.Via || S.hasGivenUp())
+        continue;
+      Transition Copy = Out.Via->Template;
+      forEachExpr(Copy, AddReads);
+      llvm::for_each(Out.Via->Args, AddReads);
+    }
+  }
+  llvm::DenseSet<std::pair<PlaceId, const Slot *>> Known;
+  while (!Work.empty() && spend()) {
+    auto [P, Live] = Work.back();
+    Work.pop_back();
+    if (!Known.insert({P, Live}).second)
+      continue;
+    Places[P].Live.push_back(Live);
+    for (Move In : Sources[P])
+      if (!In.Via || !llvm::is_contained(stores(*In.Via), Live))
+        Work.emplace_back(In.To, Live);
+  }
+}
+
+/// Most slots only carry a value within one transition.
+void Builder::dropUnusedSlots() {
+  llvm::DenseSet<const Slot *> Used;
+  for (PlaceId P : StatePlaces)
+    Used.insert(Places[P].Live.begin(), Places[P].Live.end());
+  llvm::erase_if(A.Variables, [&](const StateVariable &V) {
+    const Slot *Own = G.SlotOf.lookup(V.Var);
+    return Own && !Used.contains(Own);
+  });
+}
+
+StateId Builder::stateAt(PlaceId P) {
+  Place &Own = Places[P];
+  if (Own.State != NoState)
+    return Own.State;
+  // A state within a production is named after its nonterminal: A.1, A.2.
+  const Nonterminal &X = G.Nonterminals[Own.Owner];
+  StringRef Stem = P == Accept ? "end" : X.Name;
+  std::string Name = Stem.str();
+  if ((!Own.IsEntry && P != Accept) || !StateNames.try_emplace(Name).second) {
+    unsigned &Count = StateNames[(Stem + ".").str()];
+    do
+      Name = (Stem + "." + Twine(++Count)).str();
+    while (!StateNames.try_emplace(Name).second);
+  }
+  A.States.push_back({Ctx.save(Name), X.Productions[0]->nameLoc()});
+  StatePlaces.push_back(P);
+  return Own.State = A.States.size() - 1;
+}
+
+/// The empty move from \p P, if there is no other move.
+const Move *Builder::onlyMove(PlaceId P) const {
+  ArrayRef<Move> Moves = Places[P].Moves;
+  return Moves.size() == 1 && Moves[0].isEmpty() ? Moves.data() : nullptr;
+}
+
+const Given *Builder::lookup(const Given *Values, const Slot *Target) {
+  while (Values && Values->Target != Target && spend())
+    Values = Values->Earlier;
+  return Values;
+}
+
+const Expr *Builder::substitute(const Expr *Root, const Given *Values) {
+  if (!Values || S.hasGivenUp())
+    return Root;
+  const Expr *Result =
+      ExprBuilder(Ctx).rewrite(Root, [&](const Expr &E) -> const Expr * {
+        const Slot *Read =
+            G.SlotOf.lookup(E.K == Expr::First ? E.op(0).Var : E.Var);
+        const Given *Found = spend() && Read && Read->isReadBy(E)
+                                 ? lookup(Values, Read)
+                                 : nullptr;
+        return Found ? Found->Val : nullptr;
+      });
+  return S.checkSize(Result, Root->Loc) ? Result : Root;
+}
+
+/// \p Values, and the arguments of \p Call, which may be null.
+const Given *Builder::pass(const Occurrence *Call, const Given *Values) {
+  const Given *Result = Values;
+  if (Call)
+    for (auto [Param, Arg] : llvm::zip_equal(stores(*Call), Call->Args))
+      Result = Ctx.create(Given{Param, substitute(Arg, Values), Call, Result});
+  return Result;
+}
+
+static bool updates(ArrayRef<Stmt> Body, const Variable *V) {
+  return llvm::any_of(Body, [&](const Stmt &S) {
+    return (S.Place && rootOf(*S.Place) == V) || updates(S.Body, V) ||
+           updates(S.Else, V);
+  });
+}
+
+/// Whether the arguments of \p Call must wait until \p T has been taken.
+bool Builder::readsUpdate(const Occurrence &Call, const Transition &T) const {
+  bool Found = false;
+  for (const Expr *Arg : Call.Args)
+    Arg->walk([&](const Expr &E) {
+      Found |= E.K == Expr::Read && !G.SlotOf.contains(E.Var) &&
+               (E.Var->Name.starts_with("$") || updates(T.Body, E.Var));
+    });
+  return Found;
+}
+
+void Builder::addTransition(PlaceId From, Move Step, const Given *Values) {
+  Transition T = Step.Via->Template;
+  ExprBuilder B(Ctx, T.Loc);
+  forEachExpr(T, [&](const Expr *&E) { E = substitute(E, Values); });
+  for (auto [I, Saved] : llvm::enumerate(Step.Via->Saved))
+    if (Saved)
+      Values = Ctx.create(Given{Saved, B.argument(T.Ev, I), Step.Via, Values});
+
+  // Go on to the next nonterminal, so that its productions share one state.
+  PlaceId To = Step.To;
+  while (const Move *Next = Places[To].IsEntry ? nullptr : onlyMove(To)) {
+    if ((Next->Via && readsUpdate(*Next->Via, T)) || !spend())
+      break;
+    Values = pass(Next->Via, Values);
+    To = Next->To;
+  }
+
+  llvm::SmallPtrSet<const void *, 8> Kept;
+  for (const Slot *Live : Places[To].Live) {
+    const Given *Found = lookup(Values, Live);
+    Kept.insert(Live);
+    Kept.insert(Found);
+    if (Found && !Live->isReadBy(*Found->Val))
+      T.Body.push_back(Live->store(B, Found->Val));
+  }
+  for (const Slot *Old : Places[From].Live)
+    if (!Kept.contains(Old))
+      T.Body.push_back(Old->clear(B));
+  // An argument that is out of range is an error even if nothing reads it.
+  for (const Given *V = Values; V && spend(); V = V->Earlier) {
+    const Expr &Val = *V->Val;
+    bool CannotFail =
+        Val.Ops.empty() ||
+        (Val.K == Expr::First && G.SlotOf.contains(Val.op(0).Var) &&
+         G.SlotOf.lookup(Val.op(0).Var)->IsList);
+    if (!CannotFail && !Kept.contains(V))
+      T.Body.push_back(
+          {.K = Stmt::Let,
+           .Loc = Val.Loc,
+           .Val = &Val,
+           .Var = Ctx.create(Variable{"unread", Val.Ty, Val.Loc})});
+  }
+  spend(4 + T.Body.size() + Kept.size());
+  T.From = stateAt(From);
+  T.To = stateAt(To);
+  A.Transitions.push_back(std::move(T));
+}
+
+void Builder::addTransitions(PlaceId From) {
+  using Position = std::pair<PlaceId, const Given *>;
+  llvm::SmallDenseSet<Position, 8> Seen = {{From, nullptr}};
+  SmallVector<Position, 8> Queue = {{From, nullptr}};
+  for (size_t Next = 0; Next != Queue.size(); ++Next) {
+    auto [P, Values] = Queue[Next];
+    if (P == Accept)
+      A.States[Places[From].State].Final = ExprBuilder(Ctx).boolean(true);
+    for (Move Out : Places[P].Moves) {
+      if (!spend())
+        return;
+      if (!Out.isEmpty()) {
+        addTransition(From, Out, Values);
+        continue;
+      }
+      for (const Given *V = Values; V && Out.Via && spend(); V = V->Earlier)
+        if (V->By == Out.Via && Seen.contains({Out.To, V})) {
+          S.giveUp(
+              Out.Via->Step->loc(),
+              "'" + Out.Via->Step->Text +
+                  "' is given arguments again and again with no event between");
+          return;
+        }
+      Position Reached = {Out.To, pass(Out.Via, Values)};
+      if (Seen.insert(Reached).second)
+        Queue.push_back(Reached);
+    }
+  }
+}
+
+SmallVector<unsigned, 1> Builder::standing(PlaceId P) {
+  SmallVector<unsigned, 1> Result;
+  llvm::SmallDenseSet<PlaceId> Seen;
+  while (Seen.insert(P).second && spend()) {
+    if (Places[P].IsEntry)
+      Result.push_back(Places[P].Owner);
+    if (const Move *Next = onlyMove(P))
+      P = Next->To;
+  }
+  return Result;
+}
+
+std::vector<SmallVector<unsigned, 1>> Builder::build() {
+  for (auto [Id, X] : llvm::enumerate(G.Nonterminals))
+    if (X.IsLeftRecursive)
+      LeftCycles[X.Component].push_back(Id);
+  addPlace(0);
+  PlaceId Start = enter(0, Accept);
+  for (size_t Next = 0; Next != Unbuilt.size() && spend(); ++Next) {
+    auto [Entry, After] = Unbuilt[Next];
+    buildNonterminal(Places[Entry].Owner, Entry, After);
+  }
+  findLiveSlots();
+
+  StateId First = stateAt(Start);
+  A.States[First].IsStart = true;
+  std::vector<SmallVector<unsigned, 1>> Standing;
+  for (size_t Next = 0; Next != StatePlaces.size() && spend(); ++Next) {
+    addTransitions(StatePlaces[Next]);
+    Standing.push_back(standing(StatePlaces[Next]));
+  }
+  dropUnusedSlots();
+  if (S.hasGivenUp())
+    Standing.clear();
+  return Standing;
+}
+
+std::vector<SmallVector<unsigned, 1>>
+frontend::buildAutomaton(Sema &S, const Grammar &G, const Node &Body,
+                         GuardedAutomaton &A) {
+  return Builder(S, G, Body, A).build();
+}
