@@ -332,7 +332,7 @@ Result Evaluator::evaluate(const Expr &E) {
   case Expr::Enabled:
     return readLeaf(E, {});
   case Expr::Fail:
-    return fail(Failure::ModelError, E.Loc, E.Text);
+    return fail(E.Imm ? Failure::TooLarge : Failure::ModelError, E.Loc, E.Text);
   case Expr::And:
   case Expr::Or:
   case Expr::Implies:

@@ -7,6 +7,8 @@
 
 namespace fvs {
 
+struct PeerFacts;
+
 enum class Verdict : uint8_t { Holds, Fails, Unknown };
 
 enum class CheckKind : uint8_t {
@@ -43,6 +45,12 @@ struct Finding {
   /// cycle's steps are numbered after the prefix's. A remark at the index past
   /// the last step is on the end of the trace.
   std::multimap<size_t, std::string> Remarks;
+  /// The run behind the witness, internal steps included: each with the index
+  /// of its transition. The last CycleLength of them repeat.
+  std::vector<std::pair<unsigned, Step>> Run;
+  size_t CycleLength = 0;
+  /// For a verdict about peers: how it was reached, and its chart.
+  std::shared_ptr<const PeerFacts> Peers;
 };
 
 /// Takes each finding as soon as it is known.

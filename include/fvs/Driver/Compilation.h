@@ -18,6 +18,10 @@ struct InputOptions {
   std::vector<std::string> Defines;
   std::vector<std::string> Systems, Rules;
   unsigned Threads = 1;
+  /// For peers: whether each pair has a queue of its own, and the longest queue
+  /// that a search tries.
+  bool IsPairwise = false;
+  unsigned QueueBound = 4;
 };
 
 struct Compilation {

@@ -8,6 +8,8 @@
 
 namespace fvs {
 
+struct Network;
+
 /// A state that stands for an error in the model, or for a broken invariant.
 struct Fault {
   StateId State = NoState;
@@ -107,6 +109,8 @@ public:
   std::vector<Invariant> Invariants;
   std::vector<SignalDefinition> Signals;
   std::vector<Fairness> Fair;
+  /// If set, the peers and queues that all the above was lowered from.
+  const Network *Peers = nullptr;
   /// Of a model, and all read its state: what a test compares with the
   /// program, what tells hyperstates apart, and distances to make smaller.
   std::vector<const Expr *> Views, Hyperstates, Goals;
