@@ -1,6 +1,8 @@
 //===- LetterClasses.cpp - Edges as if letters were few -------------------===//
 
 #include "fvs/Analysis/LetterClasses.h"
+#include "fvs/IR/Letters.h"
+#include <numeric>
 
 using namespace fvs;
 
@@ -9,8 +11,37 @@ static constexpr size_t SpareClasses = 64;
 static constexpr size_t MaxGrowth = 8, SpareEdges = 1024;
 static constexpr size_t MaxLocalClasses = 1 << 20;
 
+/// Whether the events alone would cut \p Labels into more than \p Most pieces.
+/// That is far cheaper to find out than the classes are.
+static bool hasManyPieces(const Diagram &D, ArrayRef<Label> Labels,
+                          size_t Most) {
+  std::vector<Value> Cuts;
+  for (Label L : Labels)
+    if (D.dimension(L) == Letters::EventDim)
+      for (Diagram::Arc A : D.arcs(L))
+        Cuts.push_back(A.Low);
+  if (Cuts.empty() || Labels.size() * Cuts.size() <= Most)
+    return false;
+  // How many cuts are at or below each event.
+  std::vector<uint32_t> Ranks(*llvm::max_element(Cuts) + 1);
+  for (Value Cut : Cuts)
+    Ranks[Cut] = 1;
+  std::partial_sum(Ranks.begin(), Ranks.end(), Ranks.begin());
+  size_t Pieces = 0;
+  for (Label L : Labels)
+    if (D.dimension(L) == Letters::EventDim)
+      for (auto [I, A] : llvm::enumerate(D.arcs(L)))
+        if (A.Child != FalseLabel)
+          Pieces += Ranks[std::min<Value>(D.values(L, I).High, Ranks.size() - 1)] -
+                    Ranks[A.Low] + 1;
+  return Pieces > Most;
+}
+
 std::optional<LetterClasses> LetterClasses::of(Diagram &D, const Graph &G) {
   std::vector<Label> Labels = G.labels();
+  size_t MaxEdges = MaxGrowth * G.numEdges() + SpareEdges;
+  if (hasManyPieces(D, Labels, MaxEdges))
+    return std::nullopt;
   std::optional<Partition> Classes =
       Partition::of(D, Labels, Labels.size() + SpareClasses);
   if (!Classes)
@@ -30,7 +61,7 @@ std::optional<LetterClasses> LetterClasses::of(Diagram &D, const Graph &G) {
   size_t Edges = 0;
   for (Edge E : G.edges())
     Edges += Result.within(E.On).size();
-  if (Edges > MaxGrowth * G.numEdges() + SpareEdges)
+  if (Edges > MaxEdges)
     return std::nullopt;
   return Result;
 }

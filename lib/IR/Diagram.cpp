@@ -143,7 +143,7 @@ void Diagram::sweep(DimId D, ArrayRef<Member> Labels,
     if (dimension(L) == D)
       for (Arc A : arcs(L).drop_front())
         Lows.push_back(A.Low);
-  llvm::sort(Lows);
+  std::sort(Lows.begin(), Lows.end());
   Lows.erase(llvm::unique(Lows), Lows.end());
 
   auto ForEachCover = [&](auto Add) {

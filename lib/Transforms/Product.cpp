@@ -2,7 +2,9 @@
 
 #include "fvs/Transforms/Product.h"
 #include "fvs/Analysis/LetterClasses.h"
+#include "fvs/IR/Letters.h"
 #include "fvs/Transforms/Degeneralize.h"
+#include "fvs/Transforms/Quotient.h"
 #include "fvs/Transforms/Trim.h"
 
 using namespace fvs;
@@ -112,7 +114,7 @@ static Error makeMarksFit(Graph &A, Graph &B, Budget &Limits) {
 /// matter: their classes multiply.
 static Graph splitByEvent(Diagram &D, const Graph &G) {
   bool TestsOnlyEvents =
-      llvm::all_of(D.support(G.labels()), [](DimId Dim) { return Dim == 0; });
+      llvm::all_of(D.support(G.labels()), [](DimId Dim) { return Dim == Letters::EventDim; });
   std::optional<LetterClasses> Classes;
   if (TestsOnlyEvents)
     Classes = LetterClasses::of(D, G);
@@ -124,7 +126,18 @@ Expected<Graph> fvs::intersect(Diagram &D, ArrayRef<const Graph *> Graphs,
   if (Graphs.size() <= 1)
     return trim(Graphs.empty() ? Graph::universal() : *Graphs[0], Limits);
   Graph Result = splitByEvent(D, *Graphs[0]);
+  // Merging states on the way is worth its cost only for graphs that overlap,
+  // so it goes on while it pays and is otherwise tried ever more rarely.
+  size_t MergeAt = 8;
   for (const Graph *G : Graphs.drop_front()) {
+    if (size_t Before = Result.numStates(); Before >= MergeAt) {
+      Expected<Graph> Merged = quotient(D, Result, Limits);
+      if (!Merged)
+        return Merged;
+      MergeAt = Merged->numStates() * (Merged->numStates() < Before ? 2 : Before);
+      if (Merged->numStates() < Before)
+        Result = splitByEvent(D, *Merged);
+    }
     Graph Next = splitByEvent(D, *G);
     if (Error E = makeMarksFit(Result, Next, Limits))
       return E;

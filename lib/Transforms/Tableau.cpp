@@ -25,7 +25,7 @@ namespace {
 class TableauBuilder {
 public:
   TableauBuilder(Diagram &D, Situations &All, Budget &Limits)
-      : D(D), All(All), Limits(Limits), NumEndings(All.endings().size()),
+      : All(All), Limits(Limits), NumEndings(All.endings().size()),
         MustGuess(NumEndings > MaxTrackedEndings), Classes(D) {}
   Expected<Graph> build();
 
@@ -40,7 +40,6 @@ private:
   void addEdges(Label On, uint32_t Guess, MarkSet Fired);
   bool advanceBreakpoint(Set &Waiting, MarkSet Choice, bool IsRestarted);
 
-  Diagram &D;
   Situations &All;
   Budget &Limits;
   unsigned NumEndings;
