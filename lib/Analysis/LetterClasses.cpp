@@ -32,8 +32,9 @@ static bool hasManyPieces(const Diagram &D, ArrayRef<Label> Labels,
     if (D.dimension(L) == Letters::EventDim)
       for (auto [I, A] : llvm::enumerate(D.arcs(L)))
         if (A.Child != FalseLabel)
-          Pieces += Ranks[std::min<Value>(D.values(L, I).High, Ranks.size() - 1)] -
-                    Ranks[A.Low] + 1;
+          Pieces +=
+              Ranks[std::min<Value>(D.values(L, I).High, Ranks.size() - 1)] -
+              Ranks[A.Low] + 1;
   return Pieces > Most;
 }
 

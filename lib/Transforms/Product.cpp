@@ -113,8 +113,9 @@ static Error makeMarksFit(Graph &A, Graph &B, Budget &Limits) {
 /// "any event but a" it would have one for each state. Signals are another
 /// matter: their classes multiply.
 static Graph splitByEvent(Diagram &D, const Graph &G) {
-  bool TestsOnlyEvents =
-      llvm::all_of(D.support(G.labels()), [](DimId Dim) { return Dim == Letters::EventDim; });
+  bool TestsOnlyEvents = llvm::all_of(D.support(G.labels()), [](DimId Dim) {
+    return Dim == Letters::EventDim;
+  });
   std::optional<LetterClasses> Classes;
   if (TestsOnlyEvents)
     Classes = LetterClasses::of(D, G);
@@ -134,7 +135,8 @@ Expected<Graph> fvs::intersect(Diagram &D, ArrayRef<const Graph *> Graphs,
       Expected<Graph> Merged = quotient(D, Result, Limits);
       if (!Merged)
         return Merged;
-      MergeAt = Merged->numStates() * (Merged->numStates() < Before ? 2 : Before);
+      MergeAt =
+          Merged->numStates() * (Merged->numStates() < Before ? 2 : Before);
       if (Merged->numStates() < Before)
         Result = splitByEvent(D, *Merged);
     }
