@@ -1,6 +1,7 @@
 //===- Check.cpp - The check command --------------------------------------===//
 
 #include "fvs/Driver/Check.h"
+#include "fvs/Check/CheckSystem.h"
 #include "fvs/Check/RuleCheck.h"
 #include "fvs/Driver/Pass.h"
 #include "fvs/Driver/Report.h"
@@ -12,7 +13,11 @@ static Error checkNatively(Compilation &C, const CheckRequest &Request,
                            FindingSink Report) {
   if (Request.Systems.empty())
     return checkRules(C.M, Request, C.Limits, Report);
-  return inputError(Request.Systems[0]->Loc, "systems cannot be checked");
+  for (const Unit *U : Request.Systems)
+    if (Error E =
+            checkSystem(C.M, *U, Request, C.Limits, C.Options.Threads, Report))
+      return E;
+  return Error::success();
 }
 
 namespace {
@@ -56,8 +61,10 @@ Expected<ExitCode> fvs::runCheck(Compilation &C, const CheckOptions &Options,
     return E;
 
   Report Results(C.M.Ctx, OS, Options.AsJSON);
-  if (Error E = Chosen->Check(C, Request, [&](const Finding &F) {
+  if (Error E = Chosen->Check(C, Request, [&](Finding F) {
         C.Limits.clearProgress();
+        if (F.Loc.isValid())
+          F.Detail += " (" + C.Diags.describe(F.Loc) + ")";
         Results.add(F);
       }))
     return E;

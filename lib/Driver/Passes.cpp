@@ -5,6 +5,7 @@
 #include "fvs/IR/Automaton.h"
 #include "fvs/Transforms/Complement.h"
 #include "fvs/Transforms/Determinize.h"
+#include "fvs/Transforms/Explore.h"
 #include "fvs/Transforms/LowerRule.h"
 #include "fvs/Transforms/Minimize.h"
 #include "fvs/Transforms/Product.h"
@@ -39,15 +40,22 @@ static Error runTableau(Compilation &C, StringRef = "") {
   return Error::success();
 }
 
+static Error runExplore(Compilation &C, StringRef = "") {
+  for (std::unique_ptr<Unit> &U : C.M.Units)
+    if (!isa<Rule, Automaton>(*U))
+      if (Error E = explore(C.M, *U, C.Limits, C.Options.Threads).moveInto(U))
+        return E;
+  return Error::success();
+}
+
 Error fvs::lowerTo(Compilation &C, Form Wanted) {
   if (Wanted == Form::Any)
     return Error::success();
   if (Error E = runTableau(C))
     return E;
-  for (std::unique_ptr<Unit> &U : C.M.Units) {
-    auto *A = dyn_cast<Automaton>(U.get());
-    if (!A)
-      return inputError(U->Loc, "'" + U->Name + "' is not a flat automaton");
+  if (Error E = runExplore(C))
+    return E;
+  for (Automaton *A : C.M.all<Automaton>()) {
     if (Wanted != Form::Visible || !A->G.hasInternalEdges())
       continue;
     if (Error E = removeInternalEdges(A->G, C.Limits).moveInto(A->G))
@@ -254,6 +262,8 @@ ArrayRef<Pass> fvs::allPasses() {
   static constexpr Pass Passes[] = {
       {"tableau", "", "Lower rules to automata", Form::Any, Keeps::Branching,
        runTableau},
+      {"explore", "", "Lower systems with variables to flat automata",
+       Form::Any, Keeps::Branching, runExplore},
       {"product", "",
        "Replace the units by their ||; for rules, their conjunction",
        Form::Flat, Keeps::Branching, runProduct},

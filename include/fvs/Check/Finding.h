@@ -36,6 +36,8 @@ struct Finding {
   uint64_t States = 0;
   /// One sentence for people; for an unknown verdict, the reason.
   std::string Detail;
+  /// What the detail is about, if that is one place in a file.
+  Location Loc;
   /// The rules to blame.
   std::vector<std::string> Rules;
   Bounds RestsOn;

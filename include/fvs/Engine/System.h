@@ -51,6 +51,10 @@ struct Move {
   std::optional<Failure> Fault;
 
   bool isInternal() const { return !Taken.Ev || Taken.Ev->IsInternal; }
+  /// As in "Pop: 'first' of an empty list".
+  std::string describeFault(Context &Ctx) const {
+    return (Taken.Ev ? Taken.str(Ctx) + ": " : "") + Fault->Message;
+  }
 };
 
 struct Successor : Move {
