@@ -253,6 +253,17 @@ static Error undecidedPredicates(Letters &L, Label Unsolved) {
                     " together, nor was it shown that there are none");
 }
 
+/// The traces that begin with the events of \p T.
+static Requirement continuationsOf(Letters &L, const Trace &T) {
+  Graph G;
+  G.Starts = {0};
+  G.Accept = Acceptance::all();
+  for (const Step &S : llvm::concat<const Step>(T.Prefix, T.Cycle))
+    G.addState(false, Edge{L.step({S.Ev, S.Args}), G.numStates() + 1});
+  G.addState(true, Edge{TrueLabel, G.numStates()});
+  return Requirement(std::move(G));
+}
+
 Expected<SearchResult> fvs::findCommonTrace(Module &M, Requirement &Goal,
                                             ArrayRef<Requirement *> Pool,
                                             TraceKind Kind, Budget &Limits,
@@ -260,18 +271,27 @@ Expected<SearchResult> fvs::findCommonTrace(Module &M, Requirement &Goal,
   Letters &L = M.Labels;
   SearchResult Result;
   Label Unsolved = FalseLabel;
+  // A rejected trace is continued if it can be. Starting afresh would often
+  // give the same trace for the next value of a `forall`, and so on for all.
+  std::optional<Requirement> Begun;
   for (unsigned Detours = 0; Detours != MaxDetours;) {
-    LazyProduct Product(L, Kind, L.negate(Unsolved), Limits,
-                        Result.Core.size() + 1);
-    if (Error E = Product.addPart(Goal))
-      return E;
+    SmallVector<Requirement *> Parts = {&Goal};
+    if (Begun)
+      Parts.push_back(&*Begun);
     for (size_t Position : Result.Core)
-      if (Error E = Product.addPart(*Pool[Position]))
+      Parts.push_back(Pool[Position]);
+    LazyProduct Product(L, Kind, L.negate(Unsolved), Limits, Parts.size());
+    for (Requirement *Part : Parts)
+      if (Error E = Product.addPart(*Part))
         return E;
     Expected<std::optional<LabelRun>> Found = Product.findRun();
     States += Product.numStates();
     if (!Found)
       return Found.takeError();
+    if (!*Found && Begun) {
+      Begun.reset();
+      continue;
+    }
     if (!*Found && Unsolved == FalseLabel)
       return Result;
     if (!*Found)
@@ -302,6 +322,7 @@ Expected<SearchResult> fvs::findCommonTrace(Module &M, Requirement &Goal,
     assert(!llvm::is_contained(Result.Core, Rejecting) &&
            "the run was taken from this graph");
     Result.Core.push_back(Rejecting);
+    Begun = continuationsOf(L, Candidate);
   }
   return undecidedPredicates(L, Unsolved);
 }
