@@ -57,12 +57,15 @@ void Loader::loadFile(StringRef Path, Location From, unsigned Depth) {
 void Loader::add(Source File, Location From, unsigned Depth) {
   StringRef Kind = path::extension(File.Path).ltrim('.');
   if (!Depth && !C.Options.From.empty())
-    Kind = C.Options.From;
+    Kind = StringRef(C.Options.From).ltrim('.');
   else if (File.Path == "-")
     Kind = "air";
   if (Kind.equals_insensitive("air")) {
-    if (Error E = readModule(C.M, C.Diags, File.Text))
+    if (Error E = readModule(C.M, C.Diags, File.Text)) {
       C.Diags.report(std::move(E));
+      if (File.Path == "-" && C.Options.From.empty())
+        C.Diags.note({}, "standard input is .air unless --from says otherwise");
+    }
     return;
   }
   std::optional<Language> Lang = languageOf(Kind);

@@ -20,7 +20,15 @@ uint64_t Sema::countMembers(const Expr &Source) {
   case Expr::Make:
     return Source.Ops.size();
   case Expr::Collect:
+  case Expr::Convert:
+  case Expr::Difference:
+  case Expr::Rest:
     return countMembers(Source.op(0));
+  case Expr::Call:
+    return countMembers(*Source.Fn->Body);
+  case Expr::Join:
+    return SaturatingAdd(countMembers(Source.op(0)),
+                         countMembers(Source.op(1)));
   case Expr::AllValues:
   case Expr::Range:
     return Ctx.countValues(*Source.Ty->Element).value_or(TypicalLength);
@@ -44,6 +52,10 @@ Sema::Measure Sema::measure(const Expr &E) {
   Measure Own;
   if (E.K == Expr::AllValues || E.K == Expr::Range)
     Own.Work = std::min(countMembers(E), Context::MaxListedValues);
+  else if (E.K == Expr::Difference)
+    Own.Work = llvm::SaturatingMultiply(countMembers(E), countMembers(E.op(1)));
+  else if (E.K == Expr::In && E.op(1).K != Expr::Range)
+    Own.Work = std::min(countMembers(E.op(1)), Context::MaxListedValues);
   Own.ListsOpaque = (E.K == Expr::AllValues && hasOpaque(*E.Ty)) ||
                     (E.K == Expr::Tabulate && hasOpaque(*E.Ty->Key));
   auto Add = [&](const Expr &Part, uint64_t Repeats) {

@@ -251,8 +251,8 @@ bool Sema::lowerEvent(Symbol &S, const Node &Decl, bool IsFirst) {
     return true;
 
   Endpoint Route[2];
-  for (auto [End, Written] :
-       llvm::zip(Route, Decl.Parent->all(Node::Endpoint))) {
+  Node Tail = {.Children = Decl.Parent->Children.take_back(3)};
+  for (auto [End, Written] : llvm::zip(Route, Tail.all(Node::Endpoint))) {
     std::optional<Endpoint> Lowered = lowerEndpoint(*Written, *S.Ev);
     if (!Lowered)
       return false;
@@ -274,12 +274,15 @@ bool Sema::lowerEvent(Symbol &S, const Node &Decl, bool IsFirst) {
          disagree(S, Decl);
 }
 
+static bool hasClauses(const Node &List) {
+  return List.Children.back()->K == Node::GhostClause;
+}
+
 static Signal::Kind signalKind(const Node &Decl) {
   if (Decl.Parent->K == Node::SignalDecl)
     return Decl.expression() ? Signal::Derived : Signal::Free;
-  return Decl.expression() || Decl.Parent->find(Node::GhostClause)
-             ? Signal::DefinedGhost
-             : Signal::FreeGhost;
+  return Decl.expression() || hasClauses(*Decl.Parent) ? Signal::DefinedGhost
+                                                       : Signal::FreeGhost;
 }
 
 bool Sema::lowerSignal(Symbol &S, const Node &Decl, bool IsFirst) {
@@ -289,11 +292,12 @@ bool Sema::lowerSignal(Symbol &S, const Node &Decl, bool IsFirst) {
   if (!bindFields(Decl, Unused, Sig->Params) || !Sig->Ty)
     return false;
   const Node &List = *Decl.Parent, &Owner = *List.Parent;
-  if (Sig->K == Signal::Derived && !Owner.find(Node::Production) &&
-      (Owner.K == Node::File || Owner.K == Node::GrammarFile))
+  if (Sig->K == Signal::Derived &&
+      (Owner.K == Node::File ||
+       (Owner.K == Node::GrammarFile && !Owner.find(Node::Production))))
     error(Decl.nameLoc(),
           "only a system can define a signal; 'let' names a label");
-  if (List.find(Node::GhostClause) && List.find(Node::Signal, 1))
+  if (hasClauses(List) && List.find(Node::Signal, 1))
     error(List.find(Node::Signal, 1)->nameLoc(),
           "a ghost with clauses needs a declaration of its own");
   if (IsFirst) {
@@ -382,6 +386,8 @@ void Sema::lowerGhost(Signal &Ghost, const Node &Decl) {
 
   S.Place = "a ghost's definition";
   S.May = ReadsEvents | ReadsSignals;
+  if (!hasClauses(*Decl.Parent))
+    return;
   for (const Node *Clause : Decl.Parent->all(Node::GhostClause)) {
     const Expr *When = test(*Clause->expression(), S);
     if (!When)

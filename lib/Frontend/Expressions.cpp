@@ -32,7 +32,8 @@ const Expr *Sema::expect(const Node &N, const Scope &S, const Type *Ty) {
   const Expr *E = Ty ? lower(N, S, Ty) : nullptr;
   if (!E || areCompatible(*E->Ty, *Ty))
     return E;
-  return mismatch(*E, N.loc(),
+  Scope Where = S;
+  return mismatch(*E, unwrap(N, Where).loc(),
                   Ty->K == Type::Int ? "an integer" : "'" + Ty->str() + "'");
 }
 
@@ -65,8 +66,11 @@ bool Sema::needsHint(const Node &Written, Scope S) {
   case Node::String:
   case Node::RecordLiteral:
     return true;
-  case Node::Reference:
-    return Enumerators.contains(N.Text);
+  case Node::Reference: {
+    auto It = Enumerators.find(N.Text);
+    return It != Enumerators.end() &&
+           (It->second.size() > 1 || Values.contains(N.Text));
+  }
   case Node::Argument:
   case Node::Parenthesized:
     return llvm::any_of(N.expressions(), Needs);

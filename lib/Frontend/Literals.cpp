@@ -20,8 +20,9 @@ const Expr *Sema::lowerString(const Node &N, const Type *Hint) {
                               "', but text in quotes is an opaque value");
   if (!Hint) {
     SmallVector<Symbol *> Opaque;
-    for (auto &[Name, S] : Types)
-      if (S.Ty ? S.Ty->K == Type::Opaque && S.Ty->Name == Name
+    for (auto &Entry : Types)
+      if (Symbol &S = Entry.second;
+          S.Ty ? S.Ty->K == Type::Opaque && S.Ty->Name == S.Name
                : bool(S.Decls[0]->find(Node::Type)->find(Node::OpaqueType)))
         Opaque.push_back(&S);
     if (Opaque.size() != 1)

@@ -54,20 +54,16 @@ std::nullptr_t Sema::unknownName(const Node &Name, StringRef What,
       return error(Name.nameLoc(), "'" + Name.Text + "' is " +
                                        Other->describe() +
                                        ", which cannot stand here");
-  // Nobody reads this far, and each suggestion looks at every name.
+  if (GaveUp)
+    return nullptr;
   SmallVector<StringRef> Names(More);
-  if (NumFailures < 100) {
-    for (const Local *L = S.Locals; L; L = L->Outer)
-      Names.append(L->Ev ? namesOf(L->Ev->Params)
-                         : SmallVector<StringRef, 4>{L->Name});
-    if (S.System)
-      llvm::append_range(Names, S.System->Variables.keys());
-    for (const Symbol *Sym : Declared)
-      if (Sym->K <= Kind::Signal)
-        Names.push_back(Sym->Name);
-    llvm::append_range(Names, Values.keys());
-    llvm::append_range(Names, Enumerators.keys());
-  }
+  for (const Local *L = S.Locals; L; L = L->Outer)
+    Names.append(L->Ev ? namesOf(L->Ev->Params)
+                       : SmallVector<StringRef, 4>{L->Name});
+  if (S.System)
+    llvm::append_range(Names, S.System->Variables.keys());
+  llvm::append_range(Names, Values.keys());
+  llvm::append_range(Names, Enumerators.keys());
   return error(Name.nameLoc(), "unknown " + What + " '" + Name.Text + "'" +
                                    suggest(Name.Text, Names));
 }
@@ -267,6 +263,8 @@ const Expr *Sema::lowerParameter(const Node &Name, const Local &Step,
   const Symbol *Sym = find(Values, Name.Text);
   const Variable *V =
       S.System ? S.System->Variables.lookup(Name.Text) : nullptr;
+  if (V && &Name == S.Updated)
+    return ExprBuilder(Ctx, Name.loc()).read(V);
   std::optional<Location> Other;
   if (Rival || V)
     Other = Rival ? Rival->Loc : V->Loc;

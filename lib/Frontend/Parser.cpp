@@ -392,6 +392,9 @@ std::string TreeParser::describe(ArrayRef<size_t> Expected) {
                           ? "fields in braces"
                           : std::string(getVocabulary().getLiteralName(Type)));
   }
+  std::ranges::stable_partition(Words, [](const std::string &Word) {
+    return Word[0] != '\'' || llvm::isAlpha(Word[1]);
+  });
   std::string Last = Words.pop_back_val();
   return Words.empty() ? Last : llvm::join(Words, ", ") + " or " + Last;
 }
@@ -402,6 +405,9 @@ std::string TreeParser::hint() {
   if ((Rule == RuleScenario || Rule == RuleGhostClause) &&
       isOneOf(peek(), {"&&", "||", "=>", "==", "!=", "<", ">", "+", "in"}))
     return "; a label with an operator needs parentheses";
+  if ((Rule == RuleProduction || Rule == RuleSequence) &&
+      (peek().K == Token::String || isOneOf(peek(), {"-", "'", "<", "."})))
+    return "; a symbol is a name, or any text between backticks";
   if (Rule == RulePrefix && peek().is(":"))
     return "; write 'forall x in T: ...'";
   if (peek().is("="))

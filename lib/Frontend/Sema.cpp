@@ -5,6 +5,9 @@
 using namespace fvs;
 using namespace fvs::frontend;
 
+/// Nobody reads this far, and each suggestion looks at every name.
+static constexpr unsigned MaxErrors = 200;
+
 static std::string messageKey(Location Loc, const Twine &Message) {
   auto Address = reinterpret_cast<uintptr_t>(Loc.Start.getPointer());
   return (Twine(Address) + " " + Message).str();
@@ -20,6 +23,7 @@ std::nullptr_t Sema::error(Location Loc, const Twine &Message) {
   if (ExpandedAt.isValid() && (Place < ExpandedAt.Start.getPointer() ||
                                Place >= ExpandedAt.End.getPointer()))
     Diags.note(ExpandedAt, "used here");
+  GaveUp = Diags.numErrors() > MaxErrors;
   return nullptr;
 }
 
@@ -165,8 +169,11 @@ void Sema::checkTemplate(const Node &Decl, function_ref<void(Scope)> Lower) {
     llvm::StringMap<Location> Seen;
     for (const Node *Param : Decl.all(Node::Parameter)) {
       checkUnique(Seen, *Param);
-      S = withVariable(S, Param->Text,
-                       makeVariable(*Param, declaredType(*Param)));
+      // What has no type yet stands for an error, which is passed on in
+      // silence.
+      const Variable *V = makeVariable(*Param, declaredType(*Param));
+      S = V ? withVariable(S, V->Name, V)
+            : with(S, {Param->Text, Param->loc()});
     }
     Lower(S);
   });

@@ -52,6 +52,8 @@ struct Scope {
   SystemLowering *System = nullptr;
   const Local *Locals = nullptr;
   const Expansion *Within = nullptr;
+  /// The name on the left of an update, which can mean only a variable.
+  const Node *Updated = nullptr;
 };
 
 /// A bound name, or the parameters of a step.

@@ -14,7 +14,10 @@ const Variable *frontend::rootOf(const Expr &Place) {
 
 Stmt SystemLowering::lowerAssignment(const Node &N, const Scope &Where) {
   const Node &Target = *N.expression();
-  const Expr *Place = S.lower(Target, Where);
+  Scope Left = Where;
+  for (Left.Updated = &Target; Left.Updated->expression();)
+    Left.Updated = Left.Updated->expression();
+  const Expr *Place = S.lower(Target, Left);
   const Variable *Root = Place ? rootOf(*Place) : nullptr;
   if (Place && (!Root || Variables.lookup(Root->Name) != Root))
     Place = S.error(Target.loc(), "'" + Target.Source +

@@ -1,0 +1,305 @@
+//===- GrammarTest.cpp - Random grammars against their derivations --------===//
+
+#include "Compiled.h"
+#include "fvs/Engine/System.h"
+#include <random>
+#include <set>
+
+using namespace fvs;
+
+namespace {
+
+using Words = std::set<std::string>;
+
+/// Writes a step as its event's one letter, or as its argument's digit.
+void collectWords(System &Sys, const std::set<State> &States,
+                  const std::string &Word, size_t MaxLength, Words &Result) {
+  std::map<char, std::set<State>> Next;
+  for (const State &S : States) {
+    if (Sys.isFinal(S).Val)
+      Result.insert(Word);
+    for (const Successor &To : Sys.successors(S)) {
+      ASSERT_FALSE(To.Fault || To.isInternal());
+      const Step &Taken = To.Taken;
+      Next[Taken.Args.empty() ? Taken.Ev->Name[0] : '0' + Taken.Args[0]].insert(
+          To.To);
+    }
+  }
+  if (Word.size() != MaxLength)
+    for (auto &[Letter, Targets] : Next)
+      collectWords(Sys, Targets, Word + Letter, MaxLength, Result);
+}
+
+Words wordsOf(Compiled &C, size_t MaxLength) {
+  std::unique_ptr<System> Sys = llvm::cantFail(System::create(C.M, C.system()));
+  std::set<State> Starts;
+  llvm::cantFail(Sys->forEachStart([&](const Successor &Start) {
+    Starts.insert(Start.To);
+    return Error::success();
+  }));
+  Words Result;
+  collectWords(*Sys, Starts, "", MaxLength, Result);
+  return Result;
+}
+
+/// A context-free grammar with groups and repetition, and no data.
+class PlainGrammar {
+public:
+  enum Shape { RightLinear, LeftLinear, Any };
+  static constexpr size_t MaxLength = 5;
+
+  PlainGrammar(unsigned Seed, Shape Form) : Random(Seed), Form(Form) {
+    Rules.resize(1 + Random() % 4);
+    for (auto [I, Rule] : llvm::enumerate(Rules)) {
+      Text += std::string(1, 'A' + I) + " -> ";
+      Rule = choice(2, true);
+      Text += "\n";
+    }
+  }
+
+  /// The least fixed point of the productions, cut off at MaxLength.
+  Words derive() {
+    Derived.assign(Rules.size(), {});
+    for (std::vector<Words> Before; Before != Derived;) {
+      Before = Derived;
+      for (auto [Rule, Own] : llvm::zip(Rules, Derived))
+        Own = Rule();
+    }
+    return Derived[0];
+  }
+
+  std::string Text;
+
+private:
+  using Meaning = std::function<Words()>;
+
+  static Words concatenate(const Words &Left, const Words &Right) {
+    Words Result;
+    for (const std::string &A : Left)
+      for (const std::string &B : Right)
+        if (A.size() + B.size() <= MaxLength)
+          Result.insert(A + B);
+    return Result;
+  }
+
+  Meaning atom(unsigned Depth, bool MayRecur) {
+    if (Depth && Random() % 5 == 0) {
+      Text += "(";
+      Meaning Group = choice(Depth - 1, MayRecur);
+      Text += ")";
+      return Group;
+    }
+    if (MayRecur && Random() % 2) {
+      size_t X = Random() % Rules.size();
+      Text += 'A' + X;
+      return [this, X] { return Derived[X]; };
+    }
+    std::string Letter = Random() % 8 ? std::string(1, 'a' + Random() % 2) : "";
+    Text += Letter.empty() ? "empty" : Letter;
+    return [Letter] { return Words{Letter}; };
+  }
+
+  Meaning item(unsigned Depth, bool MayRecur) {
+    char Suffix = "*+?       "[Random() % 10];
+    bool Repeats = Suffix == '*' || Suffix == '+';
+    Meaning Once =
+        atom(Depth, Form == Any ? Random() % 2 : MayRecur && !Repeats);
+    Text += std::string(1, Suffix) + " ";
+    return [=] {
+      Words Body = Once(), Result = Body;
+      for (size_t I = 0; Repeats && I != MaxLength; ++I)
+        Result.merge(concatenate(Result, Body));
+      if (Suffix == '*' || Suffix == '?')
+        Result.insert("");
+      return Result;
+    };
+  }
+
+  Meaning choice(unsigned Depth, bool MayRecur) {
+    std::vector<std::vector<Meaning>> Sequences(1 + Random() % 3);
+    for (std::vector<Meaning> &Items : Sequences) {
+      Text += &Items == Sequences.data() ? "" : "| ";
+      for (size_t I = 0, N = 1 + Random() % 3; I != N; ++I)
+        Items.push_back(
+            item(Depth, MayRecur && I == (Form == LeftLinear ? 0 : N - 1)));
+    }
+    return [Sequences] {
+      Words Result;
+      for (const std::vector<Meaning> &Items : Sequences) {
+        Words Own = {""};
+        for (const Meaning &Next : Items)
+          Own = concatenate(Own, Next());
+        Result.merge(Own);
+      }
+      return Result;
+    };
+  }
+
+  std::mt19937 Random;
+  Shape Form;
+  std::vector<Meaning> Rules;
+  std::vector<Words> Derived;
+};
+
+TEST(Grammar, HasTheSentencesThatItDerives) {
+  unsigned Refused = 0, Mixed = 0;
+  for (unsigned Seed = 0; Seed != 900; ++Seed) {
+    auto Form = PlainGrammar::Shape(Seed % 3);
+    PlainGrammar G(Seed, Form);
+    SCOPED_TRACE(G.Text);
+    Compiled C(G.Text);
+    if (Form == PlainGrammar::Any && !C.Errors.empty()) {
+      ASSERT_TRUE(StringRef(C.Errors[0]).contains("is not regular"));
+      ++Refused;
+      continue;
+    }
+    Mixed += Form == PlainGrammar::Any;
+    ASSERT_EQ(C.Errors, std::vector<std::string>());
+    ASSERT_EQ(wordsOf(C, PlainGrammar::MaxLength), G.derive());
+  }
+  EXPECT_GT(Refused, 20u);
+  EXPECT_GT(Mixed, 20u);
+}
+
+/// A grammar with a variable, parameters, guards and updates, and an
+/// interpreter that reads its productions from left to right. A, B and C recur
+/// at their ends, and may use D and E anywhere.
+class DataGrammar {
+public:
+  static constexpr size_t MaxLength = 4;
+
+  explicit DataGrammar(unsigned Seed) : Random(Seed) {
+    for (unsigned X = 0; X != Rules.size(); ++X)
+      for (unsigned N = 1 + Random() % 3; N--;) {
+        Text += std::string(1, 'A' + X) + "(k: 0..2) -> empty";
+        Rules[X].push_back(sequence(X));
+        Text += ";\n";
+      }
+  }
+
+  Words derive() {
+    Words Result;
+    run(0, {.Param = 1}, [&](const Frame &F) { Result.insert(F.Word); });
+    return Result;
+  }
+
+  std::string Text = "event a(x: 0..2), b; var n: 0..2;\nS -> A(1);\n";
+
+private:
+  struct Frame {
+    std::string Word;
+    int Var = 0, Param = 0, Argument = 0;
+  };
+  using Operand = std::function<int(const Frame &)>;
+  using Then = function_ref<void(const Frame &)>;
+  using Symbol = std::function<void(Frame, Then)>;
+
+  Operand operand(bool HasArgument) {
+    switch (Random() % (4 + HasArgument)) {
+    case 0:
+      Text += "k";
+      return &Frame::Param;
+    case 1:
+      Text += "n";
+      return &Frame::Var;
+    case 2:
+      Text += "2";
+      return [](const Frame &) { return 2; };
+    case 3: {
+      Text += "(1 + ";
+      Operand Inner = operand(HasArgument);
+      Text += ") % 3";
+      return [Inner](const Frame &F) { return (1 + Inner(F)) % 3; };
+    }
+    default:
+      Text += "a.x";
+      return &Frame::Argument;
+    }
+  }
+
+  /// An operand between two pieces of text, one time in \p Odds.
+  Operand maybe(unsigned Odds, const char *Open, bool HasArgument,
+                const char *Close) {
+    if (Random() % Odds)
+      return nullptr;
+    Text += Open;
+    Operand Result = operand(HasArgument);
+    Text += Close;
+    return Result;
+  }
+
+  Symbol terminal(bool &HasArgument) {
+    bool IsA = Random() % 3;
+    Text += IsA ? " a" : " b";
+    Operand Fixed = IsA ? maybe(2, "(", HasArgument, ")") : nullptr;
+    HasArgument |= IsA;
+    Operand Guard = maybe(4, " [1 != ", HasArgument, "]");
+    Operand Update = maybe(3, " { n = ", HasArgument, "; }");
+    return [=](const Frame &Before, Then Next) {
+      for (int X = 0; X != (IsA ? 3 : 1) && Before.Word.size() < MaxLength;
+           ++X) {
+        Frame F = Before;
+        F.Word += IsA ? '0' + X : 'b';
+        F.Argument = IsA ? X : F.Argument;
+        if ((Fixed && Fixed(Before) != X) || (Guard && Guard(F) == 1))
+          continue;
+        F.Var = Update ? Update(F) : F.Var;
+        Next(F);
+      }
+    };
+  }
+
+  Symbol call(unsigned X, bool HasArgument) {
+    Text += std::string(" ") + char('A' + X);
+    Operand Arg = maybe(1, "(", HasArgument, ")");
+    return [this, X, Arg](const Frame &F, Then Next) {
+      run(X, {F.Word, F.Var, Arg(F)}, [&](const Frame &End) {
+        Next({End.Word, End.Var, F.Param, F.Argument});
+      });
+    };
+  }
+
+  std::vector<Symbol> sequence(unsigned X) {
+    std::vector<Symbol> Symbols;
+    bool HasArgument = false, HasEvent = false;
+    for (unsigned N = Random() % 4; N--;) {
+      bool IsCall = X < 4 && Random() % 4 == 0;
+      Symbols.push_back(IsCall ? call(X < 3 ? 3 + Random() % 2 : 4, HasArgument)
+                               : terminal(HasArgument));
+      HasEvent |= !IsCall;
+    }
+    if (X < 3 && Random() % 3)
+      Symbols.push_back(call(HasEvent ? Random() % 3 : X + 1, HasArgument));
+    return Symbols;
+  }
+
+  static void runFrom(ArrayRef<Symbol> Symbols, const Frame &F, Then Next) {
+    if (Symbols.empty())
+      return Next(F);
+    Symbols[0](F,
+               [&](const Frame &G) { runFrom(Symbols.drop_front(), G, Next); });
+  }
+  void run(unsigned X, const Frame &F, Then Next) {
+    for (const std::vector<Symbol> &Symbols : Rules[X])
+      runFrom(Symbols, F, Next);
+  }
+
+  std::mt19937 Random;
+  std::array<std::vector<std::vector<Symbol>>, 5> Rules;
+};
+
+TEST(Grammar, PassesDataFromLeftToRight) {
+  size_t Total = 0;
+  for (unsigned Seed = 0; Seed != 600; ++Seed) {
+    DataGrammar G(Seed);
+    SCOPED_TRACE(G.Text);
+    Compiled C(G.Text);
+    ASSERT_EQ(C.Errors, std::vector<std::string>());
+    Words Expected = G.derive();
+    ASSERT_EQ(wordsOf(C, DataGrammar::MaxLength), Expected);
+    Total += Expected.size();
+  }
+  EXPECT_GT(Total, 3000u);
+}
+
+} // namespace
