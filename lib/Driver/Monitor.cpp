@@ -1,0 +1,265 @@
+//===- Monitor.cpp - Checking a log, and the report on it -----------------===//
+
+#include "fvs/Driver/Monitor.h"
+#include "fvs/Analysis/RuleGroups.h"
+#include "fvs/Driver/Pass.h"
+#include "fvs/Monitor/Checker.h"
+#include "fvs/Monitor/Instances.h"
+#include "fvs/Support/Lexer.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Locale.h"
+
+using namespace fvs;
+
+/// How many findings of one kind for one rule, and names in a list, people get.
+static constexpr uint64_t MaxFindings = 10, MaxNames = 50;
+static constexpr StringRef KindNames[] = {"violated", "pending", "error",
+                                          "unknown"};
+
+namespace {
+
+class LogReport {
+public:
+  LogReport(Compilation &C, const MonitorOptions &Options,
+            const LogSummary &Log, ArrayRef<const Unit *> Subjects,
+            raw_ostream &OS)
+      : C(C), Options(Options), Log(Log), OS(OS) {
+    for (const Unit *U : Subjects)
+      Counts[U] = {};
+  }
+
+  void add(const LogFinding &F);
+  ExitCode finish();
+
+private:
+  bool hasKey(const LogFinding &F) const {
+    return Log.HasKeys && F.Key != LogFinding::AllKeys;
+  }
+  std::string spell(Binding B, bool QuoteNames) const;
+  std::string detail(const LogFinding &F) const;
+  void printJSON(const LogFinding &F, const Unit &U);
+  void printText(const LogFinding &F);
+  void printTable();
+  void printNames(StringRef Title, ArrayRef<StringRef> Names);
+
+  Compilation &C;
+  const MonitorOptions &Options;
+  const LogSummary &Log;
+  raw_ostream &OS;
+  /// By kind.
+  llvm::MapVector<const Unit *, std::array<uint64_t, 4>> Counts;
+  llvm::BitVector Failed;
+  uint64_t NumShown = 0, NumHidden = 0;
+  bool IsUndecided = false;
+};
+
+} // namespace
+
+std::string LogReport::spell(Binding B, bool QuoteNames) const {
+  const Type &T = *B.first->Ty;
+  if (B.second == Instances::Other)
+    return C.M.Ctx.text(Context::FreshOpaque).str();
+  if (T.K == Type::Opaque && !QuoteNames)
+    return C.M.Ctx.text(B.second).str();
+  if (T.K == Type::Enum && !QuoteNames)
+    return T.Enumerators[B.second].str();
+  return C.M.Ctx.str(T, B.second);
+}
+
+std::string LogReport::detail(const LogFinding &F) const {
+  std::string Where = F.Loc.isValid() ? C.Diags.describe(F.Loc) : "";
+  return Where.empty() ? F.Detail : F.Detail + " (" + Where + ")";
+}
+
+void LogReport::printJSON(const LogFinding &F, const Unit &U) {
+  llvm::json::OStream J(OS);
+  J.object([&] {
+    J.attribute("key", hasKey(F) ? llvm::json::Value(Log.Keys[F.Key]) : nullptr);
+    J.attribute("name", U.Name);
+    J.attribute("verdict", KindNames[F.K]);
+    J.attribute("line", F.Line);
+    J.attributeObject("bindings", [&] {
+      for (Binding B : F.Bindings)
+        J.attribute(B.first->Name, spell(B, false));
+    });
+    if (F.Units.size() > 1)
+      J.attributeArray("rules", [&] {
+        for (const Unit *Blamed : F.Units)
+          J.value(Blamed->Name);
+      });
+    if (U.Purpose == Role::Assumption)
+      J.attribute("assumption", true);
+    if (std::string Text = detail(F); !Text.empty())
+      J.attribute("detail",
+                  llvm::json::isUTF8(Text) ? Text : llvm::json::fixUTF8(Text));
+  });
+  OS << '\n';
+}
+
+void LogReport::printText(const LogFinding &F) {
+  C.Limits.clearProgress();
+  OS << (Options.Log.Path == "-" ? "<stdin>" : Options.Log.Path) << ':';
+  if (F.Line)
+    OS << F.Line << ':';
+  OS << ' ' << KindNames[F.K] << ": ";
+  if (F.Units[0]->Purpose == Role::Assumption)
+    OS << "the assumption ";
+  llvm::interleaveComma(F.Units, OS, [&](const Unit *U) { OS << U->Name; });
+  if (F.Units.size() > 1)
+    OS << " together";
+  llvm::ListSeparator Comma;
+  OS << (hasKey(F) || !F.Bindings.empty() ? " for " : "");
+  if (hasKey(F))
+    printString(OS << Comma << "key ", Log.Keys[F.Key]);
+  for (Binding B : F.Bindings)
+    OS << Comma << B.first->Name << " = " << spell(B, true);
+  if (!F.Detail.empty())
+    OS << ": " << detail(F);
+  OS << '\n';
+  ++NumShown;
+}
+
+void LogReport::add(const LogFinding &F) {
+  if (F.K == LogFinding::Unknown) {
+    IsUndecided = true;
+  } else if (F.K != LogFinding::Pending || !Options.IsOpen) {
+    if (F.Key >= Failed.size())
+      Failed.resize(2 * F.Key + 1);
+    Failed.set(F.Key);
+  }
+  bool IsShown = Options.ShowAll || Options.AsJSON;
+  for (const Unit *U : F.Units) {
+    IsShown |= ++Counts[U][F.K] <= MaxFindings;
+    if (Options.AsJSON)
+      printJSON(F, *U);
+  }
+  if (!Options.AsJSON && IsShown)
+    printText(F);
+  NumHidden += !IsShown;
+}
+
+void LogReport::printTable() {
+  auto WidthOf = [](StringRef Name) {
+    return std::max(llvm::sys::locale::columnWidth(Name), 0);
+  };
+  int Width = WidthOf("name");
+  bool IsUsed[] = {true, true, false, false};
+  for (const auto &[U, Count] : Counts) {
+    Width = std::max(Width, WidthOf(U->Name));
+    for (auto [Used, N] : llvm::zip_equal(IsUsed, Count))
+      Used |= N != 0;
+  }
+  auto PrintRow = [&](StringRef Name, auto Cell) {
+    (OS << Name).indent(Width - WidthOf(Name));
+    for (auto [K, Used] : llvm::enumerate(IsUsed))
+      if (Used)
+        OS << llvm::right_justify(Cell(K), 10);
+    OS << '\n';
+  };
+  PrintRow("name", [](size_t K) { return KindNames[K]; });
+  for (const auto &Row : Counts)
+    PrintRow(Row.first->Name,
+             [&](size_t K) { return std::to_string(Row.second[K]); });
+}
+
+void LogReport::printNames(StringRef Title, ArrayRef<StringRef> Names) {
+  if (Names.empty())
+    return;
+  size_t Shown = Options.ShowAll ? Names.size() : MaxNames;
+  OS << Title << ": ";
+  llvm::interleaveComma(Names.take_front(Shown), OS,
+                        [&](StringRef Name) { printName(OS, Name); });
+  if (Names.size() > Shown)
+    OS << " and " << Names.size() - Shown << " more";
+  OS << '\n';
+}
+
+ExitCode LogReport::finish() {
+  C.Limits.clearProgress();
+  std::vector<StringRef> Unseen;
+  for (const Event *E : C.M.Symbols.events())
+    if (!Log.Seen[E->Index])
+      Unseen.push_back(E->Name);
+  if (Options.AsJSON) {
+    llvm::json::OStream J(OS);
+    J.object([&] {
+      J.attribute("events", Log.NumSteps);
+      J.attribute("traces", Log.numTraces());
+      J.attribute("failed", Failed.count());
+      J.attribute("ignored", Log.NumIgnored);
+      J.attribute("undeclared", llvm::json::Array(Log.Undeclared));
+      J.attribute("unseen", llvm::json::Array(Unseen));
+    });
+    OS << '\n';
+  } else {
+    if (NumHidden)
+      OS << "and " << NumHidden << " more; --all shows them\n";
+    OS << (NumShown ? "\n" : "");
+    printTable();
+    OS << '\n' << Log.NumSteps << (Log.NumSteps == 1 ? " event" : " events");
+    if (Log.NumIgnored)
+      OS << " (and " << Log.NumIgnored << " ignored)";
+    OS << " in " << Log.numTraces()
+       << (Log.numTraces() == 1 ? " trace: " : " traces: ") << Failed.count()
+       << " failed" << (IsUndecided ? ", but not everything was judged\n" : "\n");
+    printNames("undeclared events", Log.Undeclared);
+    printNames("declared but never seen", Unseen);
+  }
+  if (Failed.any())
+    return ExitCode::Fails;
+  return IsUndecided ? ExitCode::Undecided : ExitCode::Holds;
+}
+
+Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
+                                   raw_ostream &OS) {
+  // Naming only rules leaves out the systems, and the other way round.
+  std::vector<const Unit *> Rules, Systems;
+  if (!C.Options.Rules.empty() || C.Options.Systems.empty())
+    if (Error E = C.selectedRules().moveInto(Rules))
+      return E;
+  if (!C.Options.Systems.empty() || C.Options.Rules.empty())
+    if (Error E = C.selectedSystems().moveInto(Systems))
+      return E;
+  if (Rules.empty() && Systems.empty())
+    return inputError("there is no rule or system to check the log against");
+  // A rule is judged only under the assumptions, whether they are named or not.
+  for (const Unit *U : C.allRules())
+    if (U->Purpose == Role::Assumption && !Rules.empty() &&
+        !llvm::is_contained(Rules, U))
+      Rules.push_back(U);
+
+  std::vector<const Signal *> &Needed = Options.Log.NeededSignals;
+  for (const Unit *U : Rules)
+    for (const Signal *S : signalsOf(C.M, *U))
+      if (S->K == Signal::Free && !llvm::is_contained(Needed, S))
+        Needed.push_back(S);
+
+  LogSummary Log;
+  std::vector<const Unit *> Subjects = Rules;
+  llvm::append_range(Subjects, Systems);
+  LogReport Results(C, Options, Log, Subjects, OS);
+  auto Add = [&](const LogFinding &F) { Results.add(F); };
+  auto Checker = LogChecker::create(C.M, Rules, Systems, C.Limits, Add);
+  if (!Checker)
+    return Checker.takeError();
+  if (!(*Checker)->undetermined().empty())
+    if (Error E = warnOfUndeterminedGhosts(C, Rules))
+      return E;
+
+  bool IsLive = Options.Log.Path == "-" ||
+                !llvm::sys::fs::is_regular_file(Options.Log.Path);
+  if (Error E = readLog(C.M, Options.Log, Log, [&](const LogBatch &Batch) {
+        Error Failure = (*Checker)->consume(Batch);
+        if (IsLive)
+          OS.flush();
+        return Failure;
+      }))
+    return E;
+  if (Error E = (*Checker)->finish(Log.numTraces(), Options.IsOpen))
+    return E;
+  return Results.finish();
+}

@@ -1,0 +1,112 @@
+//===- CheckerImpl.h - The state of a log checker -------------------------===//
+
+#ifndef FVS_LIB_MONITOR_CHECKERIMPL_H
+#define FVS_LIB_MONITOR_CHECKERIMPL_H
+
+#include "BitPlanes.h"
+#include "Follower.h"
+#include "Lasso.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace fvs {
+
+/// What a trace needs beyond one number for each machine.
+struct TraceData {
+  /// For each machine with slices.
+  std::vector<Instances> Trees;
+  GhostTables Ghosts;
+  /// The signals of the last step.
+  Step Closing;
+  /// Numbers from the StepTable, unless there were too many.
+  std::vector<uint32_t> Steps;
+  bool IsTooLong = false;
+};
+
+class CheckerImpl final : public LogChecker {
+public:
+  CheckerImpl(Module &M, Budget &Limits, Sink Report)
+      : M(M), P(M), Limits(Limits), Report(Report), Machines(P),
+        Replay(M, Steps, Limits) {}
+
+  Error build(ArrayRef<const Unit *> Rules, ArrayRef<const Unit *> Systems);
+  ArrayRef<const Signal *> undetermined() const override {
+    return P.Undetermined;
+  }
+  Error consume(const LogBatch &Batch) override;
+  Error finish(uint64_t NumTraces, bool IsOpen) override;
+
+private:
+  /// Where the state of a machine is kept.
+  struct Place {
+    enum Kind : uint8_t { Nowhere, Narrow, Wide, Number, Tree } K = Nowhere;
+    unsigned Index = 0;
+  };
+  /// A follower that is yet to be made.
+  struct Watch {
+    System *Sys;
+    std::optional<size_t> Machine;
+    std::vector<const Signal *> Signals;
+  };
+
+  Error unlessLimited(ArrayRef<const Unit *> Units, Error E);
+  Expected<System *> systemFor(const Unit &U);
+  Error addSystem(const Unit &U, std::vector<Watch> &Watches);
+  Error addGroup(ArrayRef<const Unit *> Rules, ArrayRef<const Unit *> Systems,
+                 std::vector<Watch> &Watches);
+  void place(ArrayRef<Watch> Watches);
+  void addKeys(uint64_t Count);
+
+  /// The first Lanes has the last line, and whether an assumption has failed.
+  Lanes *record(uint32_t Key) { return &Records[Key * Stride]; }
+  uint32_t *numbers(uint32_t Key) { return Numbers.data() + Key * NumNumbers; }
+  TraceData &data(uint32_t Key) { return Data.empty() ? Fresh : Data[Key]; }
+  Instances statesOf(uint32_t Key, unsigned Machine);
+  void stop(uint32_t Key, unsigned Machine);
+
+  void begin(uint32_t Key);
+  void reportDeaths();
+  void stepMachine(uint32_t Key, unsigned Machine);
+  void stepGhosts(uint32_t Key);
+  void step(const LogRow &Row, const Step &Taken);
+  void flush(uint32_t Key, bool IsOpen = true, size_t CycleLength = 0);
+  void finishTrace(uint32_t Key, bool IsOpen);
+  Error finishLasso();
+
+  Module &M;
+  Plan P;
+  Budget &Limits;
+  Sink Report;
+  Stepper Machines;
+  StepTable Steps;
+  Replayer Replay;
+  llvm::DenseMap<const Unit *, std::unique_ptr<System>> Created;
+  std::deque<Follower> Followers;
+  /// The rules that followers judge.
+  llvm::DenseSet<const Unit *> Watched;
+
+  std::vector<Place> Places;
+  BitPlanes<2> Narrow;
+  BitPlanes<3> Wide;
+  /// The machines that are not in planes: all, and those that a column affects.
+  std::vector<unsigned> Others;
+  std::vector<std::vector<unsigned>> Affected;
+  /// Those that no trace satisfies.
+  std::vector<unsigned> Hopeless;
+  /// By column, for a log without data.
+  std::vector<Step> BareSteps;
+  bool KeepsHistory = false, KeepsSignals = false;
+  /// Whether a step needs more than the planes.
+  bool IsGeneral = false;
+
+  /// By key. The followers' numbers come after those of the machines.
+  std::vector<Lanes> Records, FreshRecord;
+  std::vector<uint32_t> Numbers, FreshNumbers;
+  std::vector<TraceData> Data;
+  TraceData Fresh;
+  size_t Stride = 1, NumNumbers = 0, FirstFollower = 0;
+  std::vector<CycleStep> Cycle;
+};
+
+} // namespace fvs
+
+#endif // FVS_LIB_MONITOR_CHECKERIMPL_H

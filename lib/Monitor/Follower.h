@@ -1,0 +1,95 @@
+//===- Follower.h - The runs of a system that fit a trace -----------------===//
+//
+// A follower judges a system, or a rule that reads the system's signals. Its
+// states are sets of runs, closed under internal steps, and are made only as
+// traces reach them, so the system may be infinite. A rule fails if it fails on
+// some run that fits the whole trace.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FVS_LIB_MONITOR_FOLLOWER_H
+#define FVS_LIB_MONITOR_FOLLOWER_H
+
+#include "History.h"
+#include "Stepper.h"
+#include "fvs/Engine/System.h"
+
+namespace fvs {
+
+class Follower {
+public:
+  using SetId = uint32_t;
+  /// The state of a trace that needs no more judging.
+  static constexpr SetId Done = 0;
+
+  /// \p Rule, which reads \p Watched, is null to judge the system itself.
+  Follower(const Plan &P, System &Sys, const Machine *Rule,
+           std::vector<const Signal *> Watched, const StepTable &Steps,
+           Budget &Limits, std::vector<LogFinding> &Found);
+
+  SetId start();
+  SetId step(SetId From, uint32_t StepId);
+  /// The trace ends, after \p Last; if \p IsOpen, it may yet go on.
+  void finish(SetId At, const Step &Last, bool IsOpen);
+  /// The trace goes on with \p Cycle, which it has just been through, for ever.
+  void repeat(SetId At, ArrayRef<uint32_t> Cycle);
+
+private:
+  /// The number of the system's state, and the state of the rule.
+  using Run = std::pair<uint32_t, StateId>;
+  /// Why a set of runs ends the judging.
+  struct Stop {
+    LogFinding::Kind K;
+    std::string Detail;
+    Location Loc;
+  };
+  enum Liveness : uint8_t { Unasked, Live, Doomed };
+  class LassoProduct;
+
+  uint32_t number(const State &S);
+  State state(uint32_t Number) const {
+    return State(P.M.Ctx.parts(States[Number]));
+  }
+  SmallVector<Run> runs(SetId Set) const;
+  void fail(const Failure &Why);
+  void fail(Error E);
+  void report(const Stop &Why);
+
+  std::vector<SignalValue> signalsAt(uint32_t Number);
+  Step withSignals(uint32_t Number, Step Taken);
+  StateId stepRule(Run From, const Step &Taken);
+  /// The run after \p M, a move from \p From to \p To; nothing if that is no
+  /// move at the step \p Around, which also gives the free signals.
+  std::optional<Run> take(Run From, const Move &M, const State &To,
+                          const Step &Around, bool *IsShown = nullptr);
+  bool skips(const Step &S) const { return Rule && !S.Ev; }
+  SetId close(std::vector<Run> Runs, const Step &Last);
+  void remember(std::pair<SetId, uint32_t> Key, SetId To);
+  SetId recall(std::pair<SetId, uint32_t> Key);
+  bool isLive(uint32_t Number);
+  llvm::BitVector findEnds(ArrayRef<Run> Runs, const Step &Last);
+
+  const Plan &P;
+  System &Sys;
+  const Machine *Rule;
+  std::vector<const Signal *> Watched;
+  const StepTable &Steps;
+  Budget &Limits;
+  std::vector<LogFinding> &Found;
+  Stepper Machines;
+
+  /// Each is a tuple of the Context.
+  std::vector<Value> States;
+  llvm::DenseMap<Value, uint32_t> Numbers;
+  std::vector<Liveness> Lives;
+  InternTable Sets;
+  /// A step leads to a set, or to Stops[~Number].
+  llvm::DenseMap<std::pair<SetId, uint32_t>, int64_t> Next;
+  std::vector<Stop> Stops;
+  /// What has stopped the work in progress.
+  std::optional<Stop> Stopped;
+};
+
+} // namespace fvs
+
+#endif // FVS_LIB_MONITOR_FOLLOWER_H

@@ -1,0 +1,106 @@
+//===- LogInput.cpp - The text of a log, piece by piece -------------------===//
+
+#include "LogInput.h"
+#include "llvm/Support/ConvertUTF.h"
+
+using namespace fvs;
+namespace fs = llvm::sys::fs;
+
+/// Small enough that a piece is still in the cache when it is parsed.
+static constexpr size_t PieceSize = 64 << 10;
+static constexpr size_t MaxRowSize = 64 << 20;
+
+LogInput::~LogInput() {
+  if (File != fs::kInvalidFile && Path != "-")
+    fs::closeFile(File);
+}
+
+Error LogInput::error(uint64_t At, const Twine &Message) const {
+  return inputError(name() + ":" + Twine(At) + ": " + Message);
+}
+
+/// Reads up to \p Size bytes after the window, and says how many came.
+Expected<size_t> LogInput::append(size_t Size) {
+  size_t Kept = Window.size();
+  if (Kept && Window.data() != Buffer.data())
+    std::memmove(Buffer.data(), Window.data(), Kept);
+  Buffer.resize(std::max(Buffer.size(), Kept + Size + Padding));
+  Expected<size_t> Count =
+      AtEnd ? 0 : fs::readNativeFile(File, {Buffer.data() + Kept, Size});
+  if (!Count)
+    return inputError("cannot read '" + name() +
+                      "': " + llvm::toString(Count.takeError()));
+  AtEnd = *Count == 0;
+  Window = StringRef(Buffer.data(), Kept + *Count);
+  return Count;
+}
+
+Error LogInput::convertUTF16() {
+  while (!AtEnd)
+    if (Error E = append(Window.size()).takeError())
+      return E;
+  std::string Text;
+  if (Window.size() % 2 || !llvm::convertUTF16ToUTF8String(
+                               ArrayRef(Window.data(), Window.size()), Text))
+    return inputError("'" + name() + "' is not valid UTF-16");
+  Buffer.assign(Text.begin(), Text.end());
+  Buffer.resize(Text.size() + Padding);
+  Window = StringRef(Buffer.data(), Text.size());
+  return Error::success();
+}
+
+Error LogInput::open() {
+  if (Path == "-")
+    File = fs::getStdinHandle();
+  else if (Error E = fs::openNativeFileForRead(Path).moveInto(File))
+    return inputError("cannot read '" + Path +
+                      "': " + llvm::toString(std::move(E)));
+  while (!AtEnd && Window.size() < 3 && llvm::none_of(Window, isLineEnd))
+    if (Error E = append(PieceSize).takeError())
+      return E;
+  Window.consume_front("\xEF\xBB\xBF");
+  if (llvm::hasUTF16ByteOrderMark(ArrayRef(Window.data(), Window.size())))
+    return convertUTF16();
+  if (Window.starts_with("\x1F\x8B"))
+    return inputError("'" + name() +
+                      "' is compressed; pipe it through 'gzip -dc' into "
+                      "'--trace -'");
+  return Error::success();
+}
+
+Expected<bool> LogInput::readMore() {
+  size_t Kept = Window.size();
+  if (Kept > MaxRowSize)
+    return error(Line, "this row is longer than 64 MB");
+  // A long row is scanned again after each call, so let it double.
+  do
+    if (Error E = append(std::max(PieceSize, Kept)).takeError())
+      return E;
+  while (!AtEnd && Kept > PieceSize && Window.size() < 2 * Kept);
+  if (std::exchange(AfterReturn, false))
+    Window.consume_front("\n");
+  if (!AtEnd || Window.size() > Kept)
+    return true;
+  if (Window.empty() || isLineEnd(Window.back()))
+    return false;
+  Buffer[Window.end() - Buffer.data()] = '\n';
+  Window = StringRef(Window.data(), Window.size() + 1);
+  return true;
+}
+
+void LogInput::endLine(const char *End) {
+  Window = Window.drop_front(End + 1 - Window.begin());
+  AfterReturn = *End == '\r' && Window.empty();
+  if (*End == '\r')
+    Window.consume_front("\n");
+  ++Line;
+}
+
+std::optional<StringRef> LogInput::takeLine() {
+  const char *End = llvm::find_if(Window, isLineEnd);
+  if (End == Window.end())
+    return std::nullopt;
+  StringRef Text(Window.begin(), End - Window.begin());
+  endLine(End);
+  return Text;
+}

@@ -1,0 +1,58 @@
+//===- LogInput.h - The text of a log, piece by piece ---------------------===//
+
+#ifndef FVS_LIB_MONITOR_LOGINPUT_H
+#define FVS_LIB_MONITOR_LOGINPUT_H
+
+#include "fvs/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
+#include <vector>
+
+namespace fvs {
+
+/// A window on a file or a pipe of UTF-8, or of UTF-16 with a byte-order mark.
+/// The text has no mark, and ends with a line end.
+class LogInput {
+public:
+  /// How many bytes past the window may be read.
+  static constexpr size_t Padding = 128;
+
+  explicit LogInput(StringRef Path) : Path(Path) {}
+  LogInput(const LogInput &) = delete;
+  ~LogInput();
+
+  /// Opens the log, and reads its start.
+  Error open();
+  /// Adds to the window, which may move. False at the end of the log.
+  Expected<bool> readMore();
+
+  /// The first line, without its end, which this moves past; nothing if the
+  /// window has no whole line.
+  std::optional<StringRef> takeLine();
+  /// Moves past the line end at \p End, and counts it.
+  void endLine(const char *End);
+
+  /// An error that starts with the log's name and \p Line.
+  Error error(uint64_t Line, const Twine &Message) const;
+  StringRef name() const { return Path == "-" ? "<stdin>" : Path; }
+
+  /// What has been read and not used, and the number of its first line.
+  StringRef Window;
+  uint64_t Line = 1;
+
+private:
+  Expected<size_t> append(size_t Size);
+  Error convertUTF16();
+
+  StringRef Path;
+  llvm::sys::fs::file_t File = llvm::sys::fs::kInvalidFile;
+  std::vector<char> Buffer;
+  /// Whether the window ended with the '\r' of what may be "\r\n".
+  bool AfterReturn = false;
+  bool AtEnd = false;
+};
+
+inline bool isLineEnd(char C) { return C == '\n' || C == '\r'; }
+
+} // namespace fvs
+
+#endif // FVS_LIB_MONITOR_LOGINPUT_H

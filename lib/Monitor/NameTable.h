@@ -1,0 +1,116 @@
+//===- NameTable.h - Numbers for the names in a log -----------------------===//
+//
+// Every row looks up its key and its event, so a name of up to 15 bytes lies in
+// its slot, and is compared as two words. StringMap would follow a pointer.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FVS_LIB_MONITOR_NAMETABLE_H
+#define FVS_LIB_MONITOR_NAMETABLE_H
+
+#include "fvs/Support/LLVM.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/xxhash.h"
+#include <array>
+#include <vector>
+
+namespace fvs {
+
+class NameTable {
+public:
+  static constexpr uint32_t Absent = UINT32_MAX;
+
+  /// A name as a slot has it: its bytes and its length, or a hash of them.
+  struct Probe {
+    uint64_t Low, High;
+
+    /// Sixteen bytes at the start of \p Name must be readable.
+    [[gnu::always_inline]] static Probe ofPadded(StringRef Name) {
+      if (Name.size() > MaxShort)
+        return {llvm::xxh3_64bits(Name), Long};
+      using llvm::support::endian::read64le;
+      const auto &Mask = Masks[Name.size()];
+      return {read64le(Name.data()) & Mask[0],
+              (read64le(Name.data() + 8) & Mask[1]) | Mask[2]};
+    }
+    static Probe of(StringRef Name) {
+      char Padded[MaxShort + 1] = {};
+      if (Name.size() > MaxShort)
+        return ofPadded(Name);
+      llvm::copy(Name, Padded);
+      return ofPadded({Padded, Name.size()});
+    }
+  };
+
+  /// At most one slot in \p Spread is used.
+  explicit NameTable(unsigned Spread) : Spread(Spread), Slots(64), Shift(58) {}
+
+  void prefetch(Probe P) const { __builtin_prefetch(&Slots[home(P)]); }
+
+  [[gnu::always_inline]] uint32_t find(Probe P, StringRef Name) const {
+    for (size_t I = home(P);; I = (I + 1) & (Slots.size() - 1)) {
+      const Slot &S = Slots[I];
+      if (((S.Key.Low ^ P.Low) | (S.Key.High ^ P.High)) == 0 &&
+          (P.High != Long || LongNames[S.Name] == Name))
+        return S.Number;
+      if (S.Number == Absent)
+        return Absent;
+    }
+  }
+  uint32_t find(StringRef Name) const { return find(Probe::of(Name), Name); }
+
+  /// \p Name must be absent, and must outlive the table.
+  void insert(StringRef Name, uint32_t Number) {
+    if (++Size * Spread > Slots.size()) {
+      --Shift;
+      for (const Slot &S : std::exchange(Slots, Table(Slots.size() * 2)))
+        if (S.Number != Absent)
+          put(S);
+    }
+    put({Probe::of(Name), Number, uint32_t(LongNames.size())});
+    if (Name.size() > MaxShort)
+      LongNames.push_back(Name);
+  }
+
+private:
+  static constexpr size_t MaxShort = 15;
+  static constexpr uint64_t Long = UINT64_MAX;
+  /// By length: the bytes to keep in each word, and the length plus one in the
+  /// last byte, so that no probe is like a free slot.
+  static constexpr auto Masks = [] {
+    std::array<std::array<uint64_t, 4>, MaxShort + 1> Result = {};
+    for (uint64_t Size = 0; Size <= MaxShort; ++Size) {
+      for (uint64_t I = 0; I != Size; ++I)
+        Result[Size][I / 8] |= uint64_t(0xFF) << I % 8 * 8;
+      Result[Size][2] = (Size + 1) << 56;
+    }
+    return Result;
+  }();
+
+  struct Slot {
+    Probe Key = {};
+    uint32_t Number = Absent, Name = 0;
+  };
+  using Table = std::vector<Slot>;
+
+  size_t home(Probe P) const {
+    uint64_t Hash = P.Low * 0x9E3779B97F4A7C15ULL + P.High;
+    return (Hash ^ Hash >> 32) * 0xBF58476D1CE4E5B9ULL >> Shift;
+  }
+  void put(const Slot &S) {
+    size_t I = home(S.Key);
+    while (Slots[I].Number != Absent)
+      I = (I + 1) & (Slots.size() - 1);
+    Slots[I] = S;
+  }
+
+  unsigned Spread;
+  size_t Size = 0;
+  Table Slots;
+  unsigned Shift;
+  std::vector<StringRef> LongNames;
+};
+
+} // namespace fvs
+
+#endif // FVS_LIB_MONITOR_NAMETABLE_H
