@@ -24,6 +24,13 @@ Error fvs::compile(Compilation &C, const Pipeline &Passes,
   return Target.Emit(C, Options, OS);
 }
 
+void fvs::prepareFor(Compilation &C, StringRef Target) {
+  if (Expected<const Backend &> Chosen = findBackend(Target))
+    C.M.Ctx.UnlimitedOpaque = Chosen->UnlimitedOpaque;
+  else
+    llvm::consumeError(Chosen.takeError());
+}
+
 Error fvs::compileTo(Compilation &C, StringRef Target,
                      const EmitOptions &Options, raw_ostream &OS) {
   Expected<const Backend &> Chosen = findBackend(Target);
@@ -71,6 +78,7 @@ struct TestRun {
     std::optional<DiagnosticVerifier> Verifier;
     if (Options.VerifyDiagnostics)
       Verifier.emplace(C.Diags);
+    prepareFor(C, Options.Emit);
     Error E = Load();
     if (!E)
       E = Process(C, OS);
@@ -121,9 +129,11 @@ ExitCode fvs::runOpt(const OptOptions &Options) {
     return compile(C, *Passes, *Target, emitOptions(), OS);
   };
   if (!Options.SplitInputFile && !Options.VerifyDiagnostics)
-    return runOnFiles([&](Compilation &C, raw_ostream &OS) {
-      return holdsUnless(Process(C, OS));
-    });
+    return runOnFiles(
+        [&](Compilation &C, raw_ostream &OS) {
+          return holdsUnless(Process(C, OS));
+        },
+        [&](Compilation &C) { prepareFor(C, Options.Emit); });
 
   Expected<std::unique_ptr<Compilation>> Whole = makeCompilation();
   if (!Whole)

@@ -1,6 +1,7 @@
 //===- Emit.cpp - The backends, by name -----------------------------------===//
 
 #include "fvs/Driver/Emit.h"
+#include "fvs/Driver/Monitor.h"
 #include "fvs/Format/DOT.h"
 #include "fvs/Format/HOA.h"
 #include "fvs/Format/Stats.h"
@@ -50,6 +51,7 @@ ArrayRef<Backend> fvs::allBackends() {
        "product,project<ghosts>,infinite,minimize", true, emitHOA},
       {"dot", "a picture, for Graphviz", "product,project<ghosts>,minimize",
        true, emitDOT},
+      {"cpp", "a monitor, as one C++17 header", "", false, emitCpp, true},
   };
   return Backends;
 }

@@ -78,7 +78,8 @@ std::string LogReport::detail(const LogFinding &F) const {
 void LogReport::printJSON(const LogFinding &F, const Unit &U) {
   llvm::json::OStream J(OS);
   J.object([&] {
-    J.attribute("key", hasKey(F) ? llvm::json::Value(Log.Keys[F.Key]) : nullptr);
+    J.attribute("key",
+                hasKey(F) ? llvm::json::Value(Log.Keys[F.Key]) : nullptr);
     J.attribute("name", U.Name);
     J.attribute("verdict", KindNames[F.K]);
     J.attribute("line", F.Line);
@@ -205,7 +206,8 @@ ExitCode LogReport::finish() {
       OS << " (and " << Log.NumIgnored << " ignored)";
     OS << " in " << Log.numTraces()
        << (Log.numTraces() == 1 ? " trace: " : " traces: ") << Failed.count()
-       << " failed" << (IsUndecided ? ", but not everything was judged\n" : "\n");
+       << " failed"
+       << (IsUndecided ? ", but not everything was judged\n" : "\n");
     printNames("undeclared events", Log.Undeclared);
     printNames("declared but never seen", Unseen);
   }

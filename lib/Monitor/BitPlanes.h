@@ -43,8 +43,9 @@ public:
   StateId get(const Lanes *States, unsigned Lane) const {
     StateId S = 0;
     for (unsigned J = 0; J != NumPlanes; ++J)
-      S |= (States[Lane / Width * NumPlanes + J][Lane / 64 % 2] >> Lane % 64 & 1)
-           << J;
+      S |=
+          (States[Lane / Width * NumPlanes + J][Lane / 64 % 2] >> Lane % 64 & 1)
+          << J;
     return S;
   }
   void set(Lanes *States, unsigned Lane, StateId S) const {

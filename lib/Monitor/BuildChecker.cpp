@@ -35,8 +35,8 @@ Error CheckerImpl::addSystem(const Unit &U, std::vector<Watch> &Watches) {
 }
 
 Error CheckerImpl::addGroup(ArrayRef<const Unit *> Rules,
-                        ArrayRef<const Unit *> Systems,
-                        std::vector<Watch> &Watches) {
+                            ArrayRef<const Unit *> Systems,
+                            std::vector<Watch> &Watches) {
   std::vector<const Signal *> Derived;
   for (const Unit *R : Rules)
     for (const Signal *S : signalsOf(M, *R))
@@ -138,7 +138,7 @@ void CheckerImpl::place(ArrayRef<Watch> Watches) {
 }
 
 Error CheckerImpl::build(ArrayRef<const Unit *> Rules,
-                     ArrayRef<const Unit *> Systems) {
+                         ArrayRef<const Unit *> Systems) {
   std::vector<Watch> Watches;
   for (const RuleGroup &Group : groupByGhosts(M, Rules))
     if (Error E =

@@ -176,7 +176,8 @@ void CSVReader::skip(RowEnd Row) {
 
 bool CSVReader::hasColumn(StringRef Name) const {
   std::string Folded = foldName(Name);
-  return llvm::any_of(Cells, [&](StringRef C) { return foldName(C) == Folded; });
+  return llvm::any_of(Cells,
+                      [&](StringRef C) { return foldName(C) == Folded; });
 }
 
 bool CSVReader::isHeader() const {
@@ -220,8 +221,8 @@ Error CSVReader::noHeader() const {
         Names, [&](StringRef N) { return foldName(N) == foldName(Name); });
   };
   StringRef Key = Out.Options.KeyColumn, Event = Columns.eventColumnName();
-  std::string Found = " among '" +
-                      llvm::join(ArrayRef(Names).take_front(30), "', '") + "'";
+  std::string Found =
+      " among '" + llvm::join(ArrayRef(Names).take_front(30), "', '") + "'";
   if (!Key.empty() && Lacks(Key))
     return In.error(WidestLine, "there is no key column '" + Key + "'" + Found +
                                     suggest(Key, Names));
@@ -299,8 +300,10 @@ Error CSVReader::addBareRow() {
     for (auto [F, Cell] : llvm::zip_equal(Ev.Params, llvm::drop_begin(Cells))) {
       if (trimCell(Cell).empty())
         return inputError("this row has no value for '" + F.Name + "'");
-      if (Error E = Out.value(*F.Ty, trimCell(Cell)).moveInto(Args.emplace_back()))
-        return inputError("in '" + F.Name + "': " + llvm::toString(std::move(E)));
+      if (Error E =
+              Out.value(*F.Ty, trimCell(Cell)).moveInto(Args.emplace_back()))
+        return inputError("in '" + F.Name +
+                          "': " + llvm::toString(std::move(E)));
     }
   }
   if (Step *S = Out.add(In.Line, 0, *Column))
@@ -347,7 +350,8 @@ Expected<bool> CSVReader::readAnyRow() {
   RowEnd Row = split(Separator ? Separator : ',');
   if (!Row.End)
     return false;
-  if (Error E = located(Row.Problem.empty() ? addRow() : inputError(Row.Problem)))
+  if (Error E =
+          located(Row.Problem.empty() ? addRow() : inputError(Row.Problem)))
     return E;
   skip(Row);
   return true;

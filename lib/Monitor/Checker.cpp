@@ -5,8 +5,8 @@
 using namespace fvs;
 
 void CheckerImpl::addKeys(uint64_t Count) {
-  bool HasData = KeepsHistory || KeepsSignals || !Fresh.Trees.empty() ||
-                 !P.Ghosts.empty();
+  bool HasData =
+      KeepsHistory || KeepsSignals || !Fresh.Trees.empty() || !P.Ghosts.empty();
   while (Records.size() < Count * Stride) {
     llvm::append_range(Records, FreshRecord);
     llvm::append_range(Numbers, FreshNumbers);
@@ -58,9 +58,8 @@ void CheckerImpl::flush(uint32_t Key, bool IsOpen, size_t CycleLength) {
     if (F.Units.size() > 1 && F.K <= LogFinding::Pending &&
         !data(Key).IsTooLong && !Watched.contains(F.Units[0])) {
       ArrayRef<uint32_t> Taken = data(Key).Steps;
-      F.Units = Replay.blame(F.Units,
-                             {Taken, Taken.take_back(CycleLength),
-                              IsOpen || F.K == LogFinding::Violated});
+      F.Units = Replay.blame(F.Units, {Taken, Taken.take_back(CycleLength),
+                                       IsOpen || F.K == LogFinding::Violated});
     }
     Report(F);
   }

@@ -135,9 +135,10 @@ void Follower::LassoProduct::expand(Run From, uint32_t Position) {
     if (IsShown)
       Marks |=
           ruleMarks(From, IsVisible ? Wanted : Step{.Signals = Last.Signals});
-    G.addEdge(IsShown ? TrueLabel : InternalLabel,
-              Nodes.insert({To->first, To->second, IsVisible ? After : Position}),
-              Marks);
+    G.addEdge(
+        IsShown ? TrueLabel : InternalLabel,
+        Nodes.insert({To->first, To->second, IsVisible ? After : Position}),
+        Marks);
   }
 }
 

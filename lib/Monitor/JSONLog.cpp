@@ -119,8 +119,8 @@ Error JSONReader::start() {
 JSONReader::FieldUse JSONReader::use(Object &Owner, StringRef Name,
                                      bool IsPadded) {
   using Probe = NameTable::Probe;
-  uint32_t Known =
-      Owner.Names.find(IsPadded ? Probe::ofPadded(Name) : Probe::of(Name), Name);
+  uint32_t Known = Owner.Names.find(
+      IsPadded ? Probe::ofPadded(Name) : Probe::of(Name), Name);
   if (Known != NameTable::Absent)
     return Fields[Known];
   FieldUse Use;
@@ -172,7 +172,8 @@ const char *JSONReader::readObject(const char *P, Object *Wanted,
     const char *End = *P == '"' ? readString(P, Name) : nullptr;
     if (!End || *(End = skipSpace(End)) != ':')
       return nullptr;
-    FieldUse Use = Wanted ? use(*Wanted, Name, Name.data() == P + 1) : FieldUse();
+    FieldUse Use =
+        Wanted ? use(*Wanted, Name, Name.data() == P + 1) : FieldUse();
     if (!(P = readValue(skipSpace(End + 1), Use, Depth)))
       return nullptr;
     if (*(P = skipSpace(P)) != ',')
@@ -218,7 +219,8 @@ Error JSONReader::readRow() {
     if (!P || !isLineEnd(*(P = skipSpace(P))))
       return malformed();
     if (Repeated)
-      return inputError("two fields are named '" + ColumnNames[*Repeated] + "'");
+      return inputError("two fields are named '" + ColumnNames[*Repeated] +
+                        "'");
     if (Columns.needsEvents() && !Cells[*Columns.EventAt].data())
       return inputError("this object has no field '" +
                         Columns.eventColumnName() +

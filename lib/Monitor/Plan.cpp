@@ -188,7 +188,8 @@ Error Planner::addGhost(const Signal &S) {
     return limitError("'" + S.Name + "' has too many parameters");
   GhostPlan Ghost{.Sig = &S, .Initial = S.Initial};
   if (!S.Initial)
-    Ghost.Initial = ExprBuilder(M.Ctx).constant(S.Ty, M.Ctx.defaultValue(*S.Ty));
+    Ghost.Initial =
+        ExprBuilder(M.Ctx).constant(S.Ty, M.Ctx.defaultValue(*S.Ty));
   Ghost.Initial->walk([&](const Expr &E) {
     Ghost.InitialVaries |= llvm::is_contained(S.Params, E.Var);
   });
@@ -406,8 +407,9 @@ Error Planner::addSliced(const Rule &R, Machine Mc) {
   if (Error E = minimize(Labels, Whole, Limits).moveInto(Small))
     return E;
   Mc.Slices = Slices;
-  if (Error E = addGraph(std::move(Mc),
-                         isDeterministic(Labels, Small) ? Small : Whole, Faulty))
+  if (Error E =
+          addGraph(std::move(Mc),
+                   isDeterministic(Labels, Small) ? Small : Whole, Faulty))
     return E;
 
   Machine &Added = P.Machines.back();
@@ -428,7 +430,8 @@ Error Planner::addSliced(const Rule &R, Machine Mc) {
 Error Planner::addRule(const Rule &R) {
   SmallVector<const Variable *> Listed(R.Params.begin(), R.Params.end());
   auto Count = [&](const Variable *V) { return countValues(M.Ctx, *V->Ty); };
-  llvm::stable_sort(Listed, [&](auto A, auto B) { return Count(A) < Count(B); });
+  llvm::stable_sort(Listed,
+                    [&](auto A, auto B) { return Count(A) < Count(B); });
   uint64_t NumInstances = 1;
   llvm::erase_if(Listed, [&](const Variable *V) {
     NumInstances = llvm::SaturatingMultiply(NumInstances, Count(V));

@@ -39,9 +39,8 @@ bool Table::Source::isGiven() const {
 }
 
 /// \p Names go from the most particular to the most general.
-Expected<Table::Source> Table::locate(const Type &T,
-                                      ArrayRef<std::string> Names,
-                                      Finder Find) {
+Expected<Table::Source>
+Table::locate(const Type &T, ArrayRef<std::string> Names, Finder Find) {
   Source S{.Ty = &T};
   llvm::append_range(KnownNames, Names);
   bool IsMapped = false;
@@ -81,7 +80,8 @@ Error Table::bind(Finder Find) {
     std::vector<Source> &Sources = Params.emplace_back();
     for (const Field &F : Ev->Params)
       if (Error E =
-              locate(*F.Ty, {(Ev->Name + "." + F.Name).str(), F.Name.str()}, Find)
+              locate(*F.Ty, {(Ev->Name + "." + F.Name).str(), F.Name.str()},
+                     Find)
                   .moveInto(Sources.emplace_back()))
         return E;
   }
@@ -147,13 +147,13 @@ Expected<Value> Table::read(const Source &S, ArrayRef<StringRef> Cells) {
       continue;
     Expected<Value> V = Out.value(*S.Ty, Text);
     if (!V)
-      return inputError("in '" + S.Name + "': " + llvm::toString(V.takeError()));
+      return inputError("in '" + S.Name +
+                        "': " + llvm::toString(V.takeError()));
     return V;
   }
-  bool HasField = llvm::any_of(llvm::seq(S.Fields.empty() ? 0 : Cells.size()),
-                               [&](size_t At) {
-                                 return S.reads(At) && !Cells[At].trim().empty();
-                               });
+  bool HasField = llvm::any_of(
+      llvm::seq(S.Fields.empty() ? 0 : Cells.size()),
+      [&](size_t At) { return S.reads(At) && !Cells[At].trim().empty(); });
   if (S.Default && !HasField)
     return *S.Default;
   if (!HasField && llvm::none_of(S.Fields, [](auto &F) { return F.Default; }))

@@ -16,7 +16,9 @@ static cl::opt<std::string>
        cl::sub(Compile), cl::cat(toolOptions()));
 
 static ExitCode run() {
-  return runOnFiles([](Compilation &C, raw_ostream &OS) {
-    return holdsUnless(compileTo(C, To, emitOptions(), OS));
-  });
+  return runOnFiles(
+      [](Compilation &C, raw_ostream &OS) {
+        return holdsUnless(compileTo(C, To, emitOptions(), OS));
+      },
+      [](Compilation &C) { prepareFor(C, To); });
 }

@@ -12,6 +12,9 @@ namespace fvs {
 Error compile(Compilation &C, const Pipeline &Passes, const Backend &Target,
               const EmitOptions &Options, raw_ostream &OS);
 
+/// Sets up \p C, before it loads anything, for the backend named \p Target.
+void prepareFor(Compilation &C, StringRef Target);
+
 /// The same, with the default pipeline of the backend named \p Target.
 Error compileTo(Compilation &C, StringRef Target, const EmitOptions &Options,
                 raw_ostream &OS);

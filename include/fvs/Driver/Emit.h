@@ -21,6 +21,8 @@ struct Backend {
   /// Whether rules and systems must be lowered to flat automata before Emit.
   bool NeedsFlat;
   Error (*Emit)(Compilation &, const EmitOptions &, raw_ostream &);
+  /// What Context::UnlimitedOpaque must be before anything is loaded.
+  bool UnlimitedOpaque = false;
 };
 
 ArrayRef<Backend> allBackends();
