@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Emit.h"
 #include "fvs/Driver/Monitor.h"
+#include "fvs/Format/Automata.h"
 #include "fvs/Format/DOT.h"
 #include "fvs/Format/HOA.h"
 #include "fvs/Format/Stats.h"
@@ -36,6 +37,21 @@ static Error emitHOA(Compilation &C, const EmitOptions &, raw_ostream &OS) {
   return Error::success();
 }
 
+/// For a format that holds one automaton.
+template <Error (*Write)(Module &, const Automaton &, raw_ostream &)>
+static Error emitOne(Compilation &C, const EmitOptions &, raw_ostream &OS) {
+  SmallVector<Automaton *> All = C.M.all<Automaton>();
+  if (All.size() != 1)
+    return inputError("this format holds one automaton, and there are " +
+                      Twine(All.size()) +
+                      "; run 'product', or choose with --system or --rule");
+  return Write(C.M, *All[0], OS);
+}
+
+static Error emitSymbols(Compilation &C, const EmitOptions &, raw_ostream &OS) {
+  return writeSymbols(C.M, C.M.all<Automaton>(), OS);
+}
+
 static Error emitDOT(Compilation &C, const EmitOptions &, raw_ostream &OS) {
   for (const Automaton *A : C.M.all<Automaton>())
     writeDOT(C.M, *A, OS);
@@ -49,6 +65,12 @@ ArrayRef<Backend> fvs::allBackends() {
        "product,project<ghosts>,minimize", true, emitStats},
       {"hoa", "the infinite traces, in the Hanoi format",
        "product,project<ghosts>,infinite,minimize", true, emitHOA},
+      {"aut", "the graph, in the Aldebaran format", "product,project<ghosts>",
+       true, emitOne<writeAUT>},
+      {"att", "the finite traces, as an OpenFst acceptor",
+       "product,project<ghosts>,finite,minimize", true, emitOne<writeATT>},
+      {"syms", "OpenFst's symbol table for att", "product,project<ghosts>",
+       true, emitSymbols},
       {"dot", "a picture, for Graphviz", "product,project<ghosts>,minimize",
        true, emitDOT},
       {"cpp", "a monitor, as one C++17 header", "", false, emitCpp, true},

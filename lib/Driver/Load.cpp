@@ -1,6 +1,7 @@
 //===- Load.cpp - Reading files of any kind into one module ---------------===//
 
 #include "fvs/Driver/Load.h"
+#include "fvs/Format/Automata.h"
 #include "fvs/Frontend/Frontend.h"
 #include "fvs/IR/Text.h"
 #include "llvm/ADT/DenseSet.h"
@@ -11,7 +12,8 @@ using namespace fvs;
 namespace path = llvm::sys::path;
 
 static constexpr unsigned MaxImportDepth = 200;
-static constexpr StringRef Extensions = "fvs, ga, rg, model or air";
+static constexpr StringRef Extensions =
+    "fvs, ga, rg, model, air, hoa, aut or att";
 
 namespace {
 
@@ -31,6 +33,7 @@ private:
   Compilation &C;
   llvm::DenseSet<llvm::sys::fs::UniqueID> Seen;
   std::vector<ParsedFile> Parsed;
+  std::vector<AutomatonFile> Automata;
   unsigned ErrorsBefore = C.Diags.numErrors();
 };
 
@@ -68,13 +71,19 @@ void Loader::add(Source File, Location From, unsigned Depth) {
     }
     return;
   }
+  StringRef Stem = File.Path == "-" ? "stdin" : path::stem(File.Path);
+  if (std::optional<AutomatonFormat> Format = automatonFormatOf(Kind)) {
+    Automata.push_back({*Format, C.M.Ctx.save(Stem), File.Text,
+                        llvm::is_contained(C.Options.Systems, Stem),
+                        llvm::is_contained(C.Options.Rules, Stem)});
+    return;
+  }
   std::optional<Language> Lang = languageOf(Kind);
   if (!Lang)
     return C.Diags.error(
         From, "cannot tell what '" + File.Path + "' is: its extension" +
                   (Depth ? "" : ", or --from,") + " must be " + Extensions);
 
-  StringRef Stem = File.Path == "-" ? "stdin" : path::stem(File.Path);
   Expected<ParsedFile> Result =
       parseFile(C.M.Ctx, C.Diags, Stem, File.Text, *Lang);
   if (!Result) {
@@ -94,7 +103,9 @@ void Loader::add(Source File, Location From, unsigned Depth) {
 Error Loader::finish() {
   if (C.Diags.numErrors() != ErrorsBefore)
     return llvm::make_error<ReportedError>();
-  return lowerFiles(C.M, C.Diags, Parsed, C.Options.Defines);
+  if (Error E = lowerFiles(C.M, C.Diags, Parsed, C.Options.Defines))
+    return E;
+  return readAutomata(C.M, C.Diags, Automata, C.Limits);
 }
 
 Error fvs::loadSources(Compilation &C, ArrayRef<Source> Sources) {

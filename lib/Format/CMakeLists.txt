@@ -1,1 +1,1 @@
-add_fvs_library(FVSFormat FVSIR)
+add_fvs_library(FVSFormat FVSAnalysis)

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "fvs/Format/HOA.h"
+#include "Bulk.h"
 #include "fvs/IR/LabelPrinter.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
@@ -16,7 +17,7 @@ using namespace fvs;
 /// A dimension with more values is cut only where some label cuts it.
 static constexpr uint64_t MostValuesNamed = 64;
 
-static void printQuoted(raw_ostream &OS, StringRef Text) {
+template <typename Stream> static void printQuoted(Stream &OS, StringRef Text) {
   OS << '"';
   for (char C : Text)
     OS << (C == '"' || C == '\\' ? "\\" : "") << C;
@@ -245,7 +246,7 @@ void fvs::writeHOA(Module &M, const Graph &G, StringRef Name,
   assert(!G.hasInternalEdges() && "HOA has no internal steps");
   std::vector<Label> Labels = G.labels();
   Encoding Code(M, Labels);
-  std::vector<std::string> Texts(M.Labels.numNodes());
+  llvm::DenseMap<Label, std::string> Texts(Labels.size());
   for (Label L : Labels)
     Texts[L] = "[" + Code.edgeLabel(L) + "] ";
 
@@ -260,18 +261,20 @@ void fvs::writeHOA(Module &M, const Graph &G, StringRef Name,
   printAcceptance(OS, G.Accept);
   OS << "properties: trans-labels explicit-labels trans-acc\n--BODY--\n";
   MarkSet Used = G.Accept.marks();
+  LineWriter Out(OS);
   for (StateId S : G.states()) {
-    OS << "State: " << S;
+    Out << "State: " << S;
     if (!StateNames.empty())
-      printQuoted(OS << ' ', StateNames[S]);
-    OS << '\n';
+      printQuoted(Out << ' ', StateNames[S]);
+    Out << '\n';
     for (Edge E : G.edges(S)) {
-      OS << Texts[E.On] << E.To;
+      Out << Texts[E.On] << E.To;
       MarkSet Marks = E.Marks & Used;
       for (MarkSet Left = Marks; Left; Left &= Left - 1)
-        OS << (Left == Marks ? " {" : " ") << llvm::countr_zero(Left);
-      OS << (Marks ? "}\n" : "\n");
+        Out << (Left == Marks ? " {" : " ")
+            << uint32_t(llvm::countr_zero(Left));
+      Out << (Marks ? "}\n" : "\n");
     }
   }
-  OS << "--END--\n";
+  Out << "--END--\n";
 }

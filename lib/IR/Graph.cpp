@@ -13,7 +13,8 @@ Graph Graph::universal() {
 }
 
 void Graph::dropMarks(bool AcceptAll) {
-  std::vector<MarkSet>().swap(Marks);
+  Array<MarkSet> Freed = std::move(Marks);
+  Marks.clear();
   Accept = AcceptAll ? Acceptance::all() : Acceptance::none();
 }
 

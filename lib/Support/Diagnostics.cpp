@@ -19,6 +19,21 @@ StringRef Diagnostics::addSource(std::unique_ptr<MemoryBuffer> Buffer) {
   return Text;
 }
 
+/// The length of a start of \p Text that is all ASCII, with no null. LLVM's
+/// check would take longer over a large automaton than reading it does.
+static size_t countPlainBytes(StringRef Text) {
+  constexpr size_t Block = 256;
+  size_t Count = 0;
+  for (; Count + Block <= Text.size(); Count += Block) {
+    int8_t Least = 1;
+    for (size_t I = 0; I != Block; ++I)
+      Least = std::min(Least, int8_t(Text.data()[Count + I]));
+    if (Least <= 0)
+      break;
+  }
+  return Count;
+}
+
 Expected<StringRef> Diagnostics::loadText(StringRef Path, Location From) {
   auto File = MemoryBuffer::getFileOrSTDIN(Path);
   if (!File)
@@ -38,11 +53,12 @@ Expected<StringRef> Diagnostics::loadText(StringRef Path, Location From) {
   }
 
   StringRef Text = addSource(std::move(Buffer));
-  const llvm::UTF8 *Position = Text.bytes_begin();
+  size_t Plain = countPlainBytes(Text);
+  const llvm::UTF8 *Position = Text.bytes_begin() + Plain;
   size_t Bad = llvm::isLegalUTF8String(&Position, Text.bytes_end())
                    ? StringRef::npos
                    : Position - Text.bytes_begin();
-  Bad = std::min(Bad, Text.find('\0'));
+  Bad = std::min(Bad, Text.find('\0', Plain));
   if (Bad != StringRef::npos)
     return inputError(locationOf(Text.substr(Bad, 0)),
                       "this is not UTF-8 text; save the file as UTF-8");

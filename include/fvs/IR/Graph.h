@@ -33,6 +33,14 @@ struct Edge {
 /// add a state, then its edges, which may lead to states still to come.
 class Graph {
 public:
+  /// An edge without its marks.
+  struct Arc {
+    Label On;
+    StateId To;
+  };
+  /// It grows by realloc, which moves a large array without a second copy.
+  template <typename T> using Array = SmallVector<T, 0>;
+
   class EdgeIterator
       : public llvm::iterator_facade_base<EdgeIterator,
                                           std::forward_iterator_tag, Edge,
@@ -53,6 +61,18 @@ public:
 
   SmallVector<StateId, 1> Starts;
   Acceptance Accept = Acceptance::none();
+
+  Graph() = default;
+  Graph(const Graph &) = default;
+  Graph(Graph &&) noexcept = default;
+  Graph &operator=(const Graph &) = default;
+  Graph &operator=(Graph &&) noexcept = default;
+  /// The edges of state S are those from Ends[S] up to Ends[S + 1]. \p Marks
+  /// has an entry for each, or none.
+  Graph(Array<EdgeId> Ends, Array<Arc> Arcs, Array<MarkSet> Marks,
+        llvm::BitVector Final)
+      : Ends(std::move(Ends)), Arcs(std::move(Arcs)), Marks(std::move(Marks)),
+        Final(std::move(Final)) {}
 
   /// One state that accepts every trace.
   static Graph universal();
@@ -106,6 +126,15 @@ public:
     return {Arcs[E].On, Arcs[E].To, Marks.empty() ? 0 : Marks[E]};
   }
 
+  ArrayRef<Arc> arcs() const { return Arcs; }
+  ArrayRef<Arc> arcs(StateId S) const {
+    return {Arcs.data() + firstEdge(S), Arcs.data() + endEdge(S)};
+  }
+  /// No label may be made false.
+  llvm::MutableArrayRef<Arc> mutableArcs() { return Arcs; }
+
+  /// False only if no edge has a mark.
+  bool hasMarks() const { return !Marks.empty(); }
   void setMarks(EdgeId E, MarkSet EdgeMarks) {
     if (Marks.empty() && EdgeMarks)
       Marks.resize(Arcs.size());
@@ -120,15 +149,10 @@ public:
   std::vector<Label> labels() const;
 
 private:
-  struct Arc {
-    Label On;
-    StateId To;
-  };
-
-  std::vector<EdgeId> Ends = {0};
-  std::vector<Arc> Arcs;
+  Array<EdgeId> Ends = {0};
+  Array<Arc> Arcs;
   /// Empty until some edge has a mark.
-  std::vector<MarkSet> Marks;
+  Array<MarkSet> Marks;
   llvm::BitVector Final;
 };
 

@@ -25,12 +25,17 @@ public:
 
   uint32_t size() const { return Size; }
 
+  /// Forgets every key, in time linear in \p Room, the number of keys that then
+  /// fit without growing.
+  void clear(size_t Room = 0);
+
   /// The key numbered \p Id. The next insertion invalidates it.
   Key operator[](uint32_t Id) const {
+    const auto *First = reinterpret_cast<const uint32_t *>(Words.data());
     if (Width)
-      return {Words.data() + size_t(Id) * Width, Width};
+      return {First + size_t(Id) * Width, Width};
     size_t Begin = Id ? Ends[Id - 1] : 0;
-    return {Words.data() + Begin, Ends[Id] - Begin};
+    return {First + Begin, Ends[Id] - Begin};
   }
 
   /// The number of \p K, which is the old size() if K is new. K must not point
@@ -54,6 +59,12 @@ public:
   void prefetch(uint32_t Hash) const {
     __builtin_prefetch(&Slots[Hash & (Slots.size() - 1)]);
   }
+
+  /// Appends the numbers of \p Keys, which lie back to back and end at
+  /// \p KeyEnds, or else have the table's width. On a table that has outgrown
+  /// the cache this is several times faster than one insertion after another.
+  void insertAll(ArrayRef<uint32_t> Keys, ArrayRef<uint32_t> KeyEnds,
+                 SmallVectorImpl<uint32_t> &Ids);
 
   static uint32_t hash(Key K) {
     uint64_t Hash = K.size();
@@ -79,13 +90,16 @@ private:
     return true;
   }
 
+  void grow();
   uint32_t add(Slot &Free, Key K, uint32_t Hash);
 
   unsigned Width;
   uint32_t Size = 0;
   std::vector<Slot> Slots;
-  std::vector<uint32_t> Words;
-  std::vector<size_t> Ends;
+  /// These grow by realloc, without a second copy. Words is a byte vector,
+  /// whose size has 64 bits.
+  SmallVector<char, 0> Words;
+  SmallVector<size_t, 0> Ends;
 };
 
 } // namespace fvs

@@ -1,0 +1,171 @@
+//===- Bulk.h - What the formats of large automata share ------------------===//
+
+#ifndef FVS_LIB_FORMAT_BULK_H
+#define FVS_LIB_FORMAT_BULK_H
+
+#include "fvs/Format/Automata.h"
+#include "fvs/IR/ParseStep.h"
+#include "llvm/ADT/StringExtras.h"
+#include <charconv>
+
+namespace fvs {
+
+inline bool isBlank(char C) { return C == ' ' || C == '\t'; }
+/// The null byte after the text ends its last line.
+inline bool endsLine(char C) { return C == '\n' || C == '\r' || !C; }
+
+inline void skipBlanks(const char *&Next) {
+  while (isBlank(*Next))
+    ++Next;
+}
+
+/// Reads digits. It fails, and stays, at anything else or a number that is too
+/// large for a state.
+inline bool readNumber(const char *&Next, uint32_t &Result) {
+  const char *End = Next;
+  uint64_t Number = 0;
+  for (unsigned Digit = 0; (Digit = uint8_t(*End) - '0') < 10; ++End)
+    Number = Number * 10 + Digit;
+  if (size_t(End - Next - 1) >= 19 || Number >= Budget::MostStates)
+    return false;
+  Result = Number;
+  Next = End;
+  return true;
+}
+
+/// The error for a place that does not hold \p What.
+Error expectedAt(const char *Place, const Twine &What);
+
+/// Collects edges in any order of their sources. They are not copied if they
+/// come in order.
+class EdgeList {
+public:
+  void add(StateId From, Label On, StateId To, MarkSet EdgeMarks = 0) {
+    if (LLVM_UNLIKELY(On == FalseLabel))
+      return;
+    if (From + size_t(1) != Ends.size() || !Sources.empty())
+      changeSource(From);
+    if (EdgeMarks) {
+      Marks.resize(Arcs.size());
+      Marks.push_back(EdgeMarks);
+    }
+    Arcs.push_back({On, To});
+  }
+  size_t size() const { return Arcs.size(); }
+  /// Visits every source and target, and puts what \p Rename gives in its
+  /// place.
+  void renameStates(function_ref<StateId(StateId)> Rename);
+  /// The states that edges name, which are all below \p Bound.
+  llvm::BitVector usedStates(StateId Bound) const;
+  /// \p Final has a bit for each state.
+  Graph finish(llvm::BitVector Final);
+
+private:
+  void changeSource(StateId From);
+  void listSources();
+
+  Graph::Array<Graph::Arc> Arcs;
+  Graph::Array<MarkSet> Marks;
+  /// Where each state's edges begin, while sources ascend; from then on, each
+  /// edge's source.
+  Graph::Array<EdgeId> Ends;
+  Graph::Array<StateId> Sources;
+};
+
+/// The labels for steps as Aldebaran and AT&T text spell them.
+class StepReader {
+public:
+  StepReader(Module &M, AutomatonFormat Format) : M(M), Format(Format) {}
+
+  /// FalseLabel if \p Text is wrong; takeError() then says why.
+  Label read(StringRef Text) {
+    if (Text.size() >= sizeof(uint64_t))
+      return lookUp(Text);
+    uint64_t Key = 1;
+    for (char C : Text)
+      Key = Key << 8 | uint8_t(C);
+    auto &[Known, Meaning] = Short[Key * 0x9E3779B97F4A7C15ULL >> 54];
+    if (Known != Key) {
+      Known = Key;
+      Meaning = lookUp(Text);
+    }
+    return Meaning;
+  }
+  Error takeError() { return inputError(FailedAt, Failure); }
+
+private:
+  Label lookUp(StringRef Text);
+  Expected<Label> resolve(StringRef Text, Location Loc);
+
+  Module &M;
+  AutomatonFormat Format;
+  std::array<std::pair<uint64_t, Label>, 1024> Short = {};
+  llvm::StringMap<Label> All;
+  std::optional<StepParser> Parser;
+  size_t EventsParsed = 0;
+  Location FailedAt;
+  std::string Failure;
+};
+
+/// For each label of a graph, the texts of its steps.
+using StepTexts = llvm::DenseMap<Label, SmallVector<std::string, 1>>;
+Expected<StepTexts> listSteps(Module &M, const Automaton &A,
+                              function_ref<std::string(const Step &)> Spell);
+
+/// \p S as a line of a log would have it, but with every signal that it lists.
+std::string spellStep(Context &Ctx, const Step &S);
+
+/// Formats lines several times faster than a raw_ostream does.
+class LineWriter {
+public:
+  explicit LineWriter(raw_ostream &OS) : OS(OS) {}
+  LineWriter(const LineWriter &) = delete;
+  LineWriter &operator=(const LineWriter &) = delete;
+  ~LineWriter() { flush(); }
+
+  LineWriter &operator<<(uint32_t Number) {
+    makeRoom(10);
+    Next = std::to_chars(Next, Next + 10, Number).ptr;
+    return *this;
+  }
+  LineWriter &operator<<(char C) {
+    makeRoom(1);
+    *Next++ = C;
+    return *this;
+  }
+  LineWriter &operator<<(StringRef Text) {
+    makeRoom(Text.size());
+    if (Text.size() > sizeof Buffer)
+      OS << Text;
+    else
+      Next = llvm::copy(Text, Next);
+    return *this;
+  }
+
+private:
+  void makeRoom(size_t Size) {
+    if (LLVM_UNLIKELY(Size > size_t(std::end(Buffer) - Next)))
+      flush();
+  }
+  void flush() {
+    OS.write(Buffer, Next - Buffer);
+    Next = Buffer;
+  }
+
+  raw_ostream &OS;
+  char Buffer[1 << 16];
+  char *Next = Buffer;
+};
+
+Expected<Graph> readAUT(Module &M, StringRef Text, Budget &Limits);
+Expected<Graph> readATT(Module &M, StringRef Text, Budget &Limits);
+/// Gives \p Add each automaton of a stream, with no final state.
+Error readHOA(Module &M, StringRef Text, Budget &Limits,
+              function_ref<Error(std::unique_ptr<Automaton>)> Add);
+
+/// The letters in which the proposition \p Name holds.
+Expected<Label> readProposition(Module &M, StringRef Name, Location Loc);
+
+} // namespace fvs
+
+#endif // FVS_LIB_FORMAT_BULK_H

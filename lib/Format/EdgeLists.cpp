@@ -1,0 +1,329 @@
+//===- EdgeLists.cpp - Aldebaran and AT&T text ----------------------------===//
+//
+// Both have a line for each edge, with one step for a label.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Bulk.h"
+#include <cmath>
+
+using namespace fvs;
+
+/// What a state costs, in bytes, before any pass has run.
+static constexpr uint64_t StateBytes = 8;
+
+static void skipEmptyLines(const char *&Next) {
+  while (llvm::isSpace(*Next))
+    ++Next;
+}
+
+static bool accept(const char *&Next, char Wanted) {
+  skipBlanks(Next);
+  if (*Next != Wanted)
+    return false;
+  skipBlanks(++Next);
+  return true;
+}
+
+static Error readAUTHeader(const char *&Next, uint32_t (&Numbers)[3]) {
+  skipEmptyLines(Next);
+  bool IsRight = StringRef(Next, strnlen(Next, 3)).equals_insensitive("des");
+  Next += IsRight ? 3 : 0;
+  for (auto [Before, Number] : llvm::zip(StringRef("(,,"), Numbers))
+    IsRight = IsRight && accept(Next, Before) && readNumber(Next, Number);
+  if (IsRight && accept(Next, ')'))
+    return Error::success();
+  return expectedAt(Next, "the header 'des (start, edges, states)'");
+}
+
+Expected<Graph> fvs::readAUT(Module &M, StringRef Text, Budget &Limits) {
+  const char *Next = Text.data();
+  uint32_t Header[3] = {};
+  if (Error E = readAUTHeader(Next, Header))
+    return E;
+  uint32_t Start = Header[0], NumEdges = Header[1], NumStates = Header[2];
+  Location HeaderLoc = locationOf(Text.take_front(Next - Text.data()).ltrim());
+  auto NoSuchState = [&](StateId S, Location Loc) {
+    return inputError(Loc, "there is no state " + Twine(S) +
+                               ": the header declares " + Twine(NumStates) +
+                               ", which are numbered from 0");
+  };
+  if (Start >= NumStates)
+    return NoSuchState(Start, HeaderLoc);
+  if (Error E = Limits.poll(NumStates, "the input", NumStates * StateBytes))
+    return E;
+
+  StepReader Steps(M, AutomatonFormat::AUT);
+  EdgeList Edges;
+  for (skipEmptyLines(Next); *Next; skipEmptyLines(Next)) {
+    const char *Line = Next;
+    StateId From = 0, To = 0;
+    if (!accept(Next, '(') || !readNumber(Next, From) || !accept(Next, ','))
+      return expectedAt(Next, "an edge '(source, label, target)'");
+    // A label may hold commas and quotes, so the last comma ends it.
+    const char *First = Next, *Comma = nullptr;
+    for (; !endsLine(*Next); ++Next)
+      Comma = *Next == ',' ? Next : Comma;
+    if (!Comma)
+      return expectedAt(Next, "a comma and a target");
+    StringRef Name = StringRef(First, Comma - First);
+    while (!Name.empty() && isBlank(Name.back()))
+      Name = Name.drop_back();
+    if (Name.consume_front("\"") && !Name.consume_back("\""))
+      return inputError(locationOf(Name), "this label lacks its closing quote");
+    skipBlanks(Next = Comma + 1);
+    if (!readNumber(Next, To))
+      return expectedAt(Next, "a target state");
+    if (!accept(Next, ')') || !endsLine(*Next))
+      return expectedAt(Next, "')' and then the end of the line");
+    if (std::max(From, To) >= NumStates)
+      return NoSuchState(std::max(From, To),
+                         locationOf(StringRef(Line, Next - Line)));
+    Label On = Steps.read(Name);
+    if (On == FalseLabel)
+      return Steps.takeError();
+    Edges.add(From, On, To);
+    if (Error E = Limits.check(NumStates, "the input"))
+      return E;
+  }
+  if (Edges.size() != NumEdges)
+    return inputError(HeaderLoc, "the header declares " + Twine(NumEdges) +
+                                     " edges, but the file has " +
+                                     Twine(Edges.size()));
+  Graph G = Edges.finish(llvm::BitVector(NumStates, true));
+  G.Starts = {Start};
+  G.Accept = Acceptance::all();
+  return G;
+}
+
+/// The text up to a blank, after which \p Next is at the following field.
+static StringRef readField(const char *&Next) {
+  const char *First = Next;
+  while (uint8_t(*Next) > ' ' || !(isBlank(*Next) || endsLine(*Next)))
+    ++Next;
+  StringRef Field(First, Next - First);
+  skipBlanks(Next);
+  return Field;
+}
+
+static bool readStateField(const char *&Next, StateId &S) {
+  const char *End = Next;
+  if (!readNumber(End, S) || !(isBlank(*End) || endsLine(*End)))
+    return false;
+  skipBlanks(Next = End);
+  return true;
+}
+
+/// Whether what has \p Weight is there at all; nothing if that is no weight.
+static std::optional<bool> isPresent(StringRef Weight) {
+  double Number = 0;
+  if (Weight.empty())
+    return true;
+  if (!llvm::to_float(Weight, Number))
+    return std::nullopt;
+  return Number != HUGE_VAL;
+}
+
+/// Reads what follows an edge's label \p Name, and gives whether it is present.
+static Expected<bool> readEdgeWeight(const char *&Next, StringRef Name) {
+  StringRef Output = readField(Next), Weight = readField(Next);
+  if (!endsLine(*Next))
+    return expectedAt(Next, "the end of the line");
+  // Without --acceptor, fstprint gives each label twice.
+  if (Output != Name) {
+    if (!Weight.empty() || !isPresent(Output))
+      return inputError(locationOf(Output),
+                        "this edge has an output, and only acceptors can be "
+                        "read; fstproject makes one");
+    Weight = Output;
+  }
+  if (std::optional<bool> Present = isPresent(Weight))
+    return *Present;
+  return expectedAt(Weight.data(), "a weight");
+}
+
+Expected<Graph> fvs::readATT(Module &M, StringRef Text, Budget &Limits) {
+  StepReader Steps(M, AutomatonFormat::ATT);
+  EdgeList Edges;
+  Graph::Array<std::pair<StateId, bool>> Endings;
+  StateId Start = NoState, Highest = 0;
+  const char *Next = Text.data();
+  for (skipEmptyLines(Next); *Next; skipEmptyLines(Next)) {
+    StateId From = 0, To = 0;
+    if (!readStateField(Next, From))
+      return expectedAt(Next, "the number of a state");
+    Start = Start == NoState ? From : Start;
+    Highest = std::max(Highest, From);
+    const char *Second = Next;
+    if (!readStateField(Next, To) || endsLine(*Next)) {
+      std::optional<bool> IsFinal = isPresent(readField(Next = Second));
+      if (!IsFinal || !endsLine(*Next))
+        return expectedAt(Second,
+                          endsLine(*Next) ? "a weight" : "a target state");
+      Endings.emplace_back(From, *IsFinal);
+      continue;
+    }
+    Highest = std::max(Highest, To);
+    StringRef Name = readField(Next);
+    Label On = Steps.read(Name);
+    if (On == FalseLabel)
+      return Steps.takeError();
+    bool Exists = true;
+    if (!endsLine(*Next))
+      if (Error E = readEdgeWeight(Next, Name).moveInto(Exists))
+        return E;
+    if (Exists)
+      Edges.add(From, On, To);
+    if (Edges.size() % 1024 == 0)
+      if (Error E = Limits.check(0, "the input"))
+        return E;
+  }
+  if (Start == NoState)
+    return Graph();
+
+  // Numbers that leave gaps are replaced, as fstcompile replaces them.
+  bool HasGaps = Highest > 2 * Edges.size() + Endings.size();
+  if (!HasGaps) {
+    llvm::BitVector Used = Edges.usedStates(Highest + 1);
+    for (auto [S, IsFinal] : Endings)
+      Used.set(S);
+    HasGaps = !Used.all();
+  }
+  if (HasGaps) {
+    llvm::DenseMap<StateId, StateId> Numbers;
+    auto Rename = [&](StateId S) {
+      return Numbers.try_emplace(S, Numbers.size()).first->second;
+    };
+    Start = Rename(Start);
+    Edges.renameStates(Rename);
+    for (auto &[S, IsFinal] : Endings)
+      S = Rename(S);
+    Highest = Numbers.size() - 1;
+  }
+  if (Error E = Limits.poll(Highest + 1, "the input"))
+    return E;
+  llvm::BitVector Final(Highest + 1);
+  for (auto [S, IsFinal] : Endings)
+    Final[S] = IsFinal;
+  Graph G = Edges.finish(std::move(Final));
+  G.Starts = {Start};
+  return G;
+}
+
+Error fvs::writeAUT(Module &M, const Automaton &A, raw_ostream &OS) {
+  Expected<StepTexts> Texts = listSteps(M, A, [&](const Step &S) {
+    std::string Text = spellStep(M.Ctx, S);
+    bool IsReserved = Text == "i" || Text == "tau" || (S.Ev && Text == "_");
+    return IsReserved ? ", \"`" + Text + "`\", " : ", \"" + Text + "\", ";
+  });
+  if (!Texts)
+    return Texts.takeError();
+  (*Texts)[InternalLabel] = {", i, "};
+
+  // The format has exactly one start.
+  const Graph &G = A.G;
+  bool AddsStart = G.Starts.size() != 1;
+  uint64_t NumEdges = AddsStart ? G.Starts.size() : 0;
+  for (Graph::Arc E : G.arcs())
+    NumEdges += (*Texts)[E.On].size();
+  OS << "des (" << (AddsStart ? G.numStates() : G.Starts[0]) << ", " << NumEdges
+     << ", " << G.numStates() + AddsStart << ")\n";
+  LineWriter Out(OS);
+  for (StateId S : G.states())
+    for (Graph::Arc E : G.arcs(S))
+      for (const std::string &Text : (*Texts)[E.On])
+        Out << '(' << S << Text << E.To << ')' << '\n';
+  if (AddsStart)
+    for (StateId S : G.Starts)
+      Out << '(' << G.numStates() << ", i, " << S << ")\n";
+  return Error::success();
+}
+
+/// A number for the other step, if every step is a number. The text then needs
+/// no symbol table.
+static std::optional<uint64_t> spareNumber(const Alphabet &Symbols) {
+  uint64_t Spare = 1;
+  for (const Event *E : Symbols.events()) {
+    uint32_t Number = 0;
+    if (E->Name.getAsInteger(10, Number) || !Number || !E->Params.empty())
+      return std::nullopt;
+    Spare = std::max(Spare, Number + uint64_t(1));
+  }
+  if (!Symbols.signals().empty())
+    return std::nullopt;
+  return Spare;
+}
+
+static Expected<StepTexts> listATTLabels(Module &M, const Automaton &A) {
+  std::optional<uint64_t> Spare = spareNumber(M.Symbols);
+  Expected<StepTexts> Texts = listSteps(M, A, [&](const Step &S) {
+    if (!S.Ev && Spare)
+      return std::to_string(*Spare);
+    std::string Plain = spellStep(M.Ctx, S), Text;
+    bool IsReserved = Plain == "0" || Plain == "<eps>" || Plain == "@0@" ||
+                      (S.Ev && Plain == "_");
+    bool HasQuotes = StringRef(Plain).find_first_of("\"`") != StringRef::npos;
+    for (char C : Plain) {
+      if (C == ' ' && !HasQuotes && !S.Args.empty())
+        continue;
+      if (uint8_t(C) <= ' ' || C == '\\' || (IsReserved && Text.empty()))
+        Text += "\\x" + llvm::utohexstr(C, false, 2);
+      else
+        Text += C;
+    }
+    return Text;
+  });
+  if (Texts)
+    (*Texts)[InternalLabel] = {Spare ? "0" : "<eps>"};
+  return Texts;
+}
+
+Error fvs::writeATT(Module &M, const Automaton &A, raw_ostream &OS) {
+  Expected<StepTexts> Texts = listATTLabels(M, A);
+  if (!Texts)
+    return Texts.takeError();
+  const Graph &G = A.G;
+  if (G.Starts.empty())
+    return Error::success();
+  LineWriter Out(OS);
+  auto WriteState = [&](StateId S) {
+    for (Graph::Arc E : G.arcs(S))
+      for (const std::string &Text : (*Texts)[E.On])
+        Out << S << '\t' << E.To << '\t' << Text << '\n';
+    if (G.isFinal(S))
+      Out << S << '\n';
+    else if (G.arcs(S).empty())
+      Out << S << "\tInfinity\n";
+  };
+  // The first line names the one start.
+  StateId First = G.Starts.size() == 1 ? G.Starts[0] : G.numStates();
+  if (G.Starts.size() == 1)
+    WriteState(First);
+  else
+    for (StateId S : G.Starts)
+      Out << First << '\t' << S << '\t' << (*Texts)[InternalLabel][0] << '\n';
+  for (StateId S : G.states())
+    if (S != First)
+      WriteState(S);
+  return Error::success();
+}
+
+Error fvs::writeSymbols(Module &M, ArrayRef<const Automaton *> Automata,
+                        raw_ostream &OS) {
+  std::vector<std::string> Symbols;
+  for (const Automaton *A : Automata) {
+    Expected<StepTexts> Texts = listATTLabels(M, *A);
+    if (!Texts)
+      return Texts.takeError();
+    for (Label On : A->G.labels())
+      llvm::append_range(Symbols, (*Texts)[On]);
+  }
+  llvm::sort(Symbols);
+  Symbols.erase(llvm::unique(Symbols), Symbols.end());
+  bool AreNumbers = spareNumber(M.Symbols).has_value();
+  OS << (AreNumbers ? "0" : "<eps>") << "\t0\n";
+  for (auto [I, Symbol] : llvm::enumerate(Symbols))
+    OS << Symbol << '\t' << (AreNumbers ? Symbol : std::to_string(I + 1))
+       << '\n';
+  return Error::success();
+}
