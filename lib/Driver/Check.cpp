@@ -5,6 +5,7 @@
 #include "fvs/Check/RuleCheck.h"
 #include "fvs/Driver/Pass.h"
 #include "fvs/Driver/Report.h"
+#include "fvs/Driver/Spin.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
@@ -29,6 +30,7 @@ struct Engine {
 
 static constexpr Engine Engines[] = {
     {"native", checkNatively},
+    {"spin", checkWithSpin},
 };
 
 static Expected<const Engine &> findEngine(StringRef Name) {

@@ -14,8 +14,9 @@ Error fvs::compile(Compilation &C, const Pipeline &Passes,
   if (Passes.VerifyEach)
     if (Error E = verifyModule(C.M))
       return E;
-  if (Error E = C.dropUnselected())
-    return E;
+  if (!Target.SelectsUnits)
+    if (Error E = C.dropUnselected())
+      return E;
   if (Error E = Passes.run(C))
     return E;
   if (Error E = lowerTo(C, Target.NeedsFlat ? Form::Flat : Form::Any))
@@ -36,8 +37,15 @@ Error fvs::compileTo(Compilation &C, StringRef Target,
   Expected<const Backend &> Chosen = findBackend(Target);
   if (!Chosen)
     return Chosen.takeError();
-  return compile(C, llvm::cantFail(Pipeline::parse(Chosen->DefaultPipeline)),
-                 *Chosen, Options, OS);
+  StringRef Passes = Chosen->DefaultPipeline;
+  if (Chosen->SystemPipeline) {
+    if (Error E = C.dropUnselected())
+      return E;
+    if (llvm::any_of(C.M.Units, [](auto &U) { return U->isSystem(); }))
+      Passes = Chosen->SystemPipeline;
+  }
+  return compile(C, llvm::cantFail(Pipeline::parse(Passes)), *Chosen, Options,
+                 OS);
 }
 
 void fvs::printPasses(raw_ostream &OS) {

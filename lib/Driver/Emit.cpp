@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Emit.h"
 #include "fvs/Driver/Monitor.h"
+#include "fvs/Driver/Spin.h"
 #include "fvs/Format/Automata.h"
 #include "fvs/Format/DOT.h"
 #include "fvs/Format/HOA.h"
@@ -58,13 +59,18 @@ static Error emitDOT(Compilation &C, const EmitOptions &, raw_ostream &OS) {
   return Error::success();
 }
 
+// Rules are joined, as together they are one specification. Systems stay apart
+// from each other and from rules, and only HOA, which holds nothing but a
+// language, lets minimizing erase their deadlocks and the names of their
+// states.
 ArrayRef<Backend> fvs::allBackends() {
   static constexpr Backend Backends[] = {
       {"air", "the IR's text form", "", false, emitText},
       {"stats", "the size of each automaton, as JSON",
-       "product,project<ghosts>,minimize", true, emitStats},
+       "product,project<ghosts>,minimize", true, emitStats, false, ""},
       {"hoa", "the infinite traces, in the Hanoi format",
-       "product,project<ghosts>,infinite,minimize", true, emitHOA},
+       "product,project<ghosts>,infinite,minimize", true, emitHOA, false,
+       "infinite,minimize"},
       {"aut", "the graph, in the Aldebaran format", "product,project<ghosts>",
        true, emitOne<writeAUT>},
       {"att", "the finite traces, as an OpenFst acceptor",
@@ -72,8 +78,10 @@ ArrayRef<Backend> fvs::allBackends() {
       {"syms", "OpenFst's symbol table for att", "product,project<ghosts>",
        true, emitSymbols},
       {"dot", "a picture, for Graphviz", "product,project<ghosts>,minimize",
-       true, emitDOT},
+       true, emitDOT, false, ""},
       {"cpp", "a monitor, as one C++17 header", "", false, emitCpp, true},
+      {"promela", "a system and never claims, for SPIN", "", false, emitPromela,
+       false, nullptr, /*SelectsUnits=*/true},
   };
   return Backends;
 }

@@ -221,6 +221,11 @@ void Printer::printGuarded(raw_ostream &OS, const GuardedAutomaton &A) {
        << (F.IsReceive ? " receive" : "") << bindAll(F.Params) << " = "
        << expr(*F.Steps) << '\n';
   }
+  for (auto [Keyword, List] :
+       {std::pair("views", &A.Views), std::pair("hyperstates", &A.Hyperstates),
+        std::pair("goals", &A.Goals)})
+    if (!List->empty())
+      OS << "  " << Keyword << ' ' << exprs(*List) << '\n';
 }
 
 /// All but the states of a flat automaton, and the closing brace.

@@ -190,6 +190,12 @@ void Reader::readGuarded(GuardedAutomaton &A) {
     expect("=");
     F.Steps = readExpr();
   }
+  if (accept("views"))
+    A.Views = readExprs();
+  if (accept("hyperstates"))
+    A.Hyperstates = readExprs();
+  if (accept("goals"))
+    A.Goals = readExprs();
 }
 
 void Reader::readUnit(Role Purpose) {

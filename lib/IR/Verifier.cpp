@@ -20,7 +20,7 @@ public:
 private:
   static constexpr unsigned RuleLabel =
       Events | Signals | DefinedGhosts | AllGhosts;
-  static constexpr unsigned State = Control | Signals;
+  static constexpr unsigned State = Control | Signals | Enabledness;
 
   void checkDeclarations();
   void checkEndpoint(const Event &E, Endpoint End);
@@ -338,11 +338,11 @@ void Verifier::checkGuarded(const GuardedAutomaton &A) {
   }
   for (const ControlState &S : A.States)
     if (S.Final)
-      checkTest(S.Final, State | Enabledness, S.Loc);
+      checkTest(S.Final, State, S.Loc);
   for (const Transition &T : A.Transitions)
     checkTransition(T);
   for (const Invariant &I : A.Invariants)
-    checkTest(I.Holds, State | Enabledness, I.Loc);
+    checkTest(I.Holds, State, I.Loc);
   llvm::DenseSet<const Signal *> Defined;
   for (const SignalDefinition &D : A.Signals) {
     Scope Params(*this);
@@ -350,13 +350,17 @@ void Verifier::checkGuarded(const GuardedAutomaton &A) {
                     D.Sig->K == Signal::Derived && Defined.insert(D.Sig).second,
                 A.Loc, "a system defines only derived signals, each once") &&
         bind(D.Sig->Params, A.Loc))
-      checkValue(D.Val, *D.Sig->Ty, State | Enabledness, A.Loc);
+      checkValue(D.Val, *D.Sig->Ty, State, A.Loc);
   }
   for (const Fairness &F : A.Fair) {
     Scope Params(*this);
     if (bind(F.Params, F.Loc))
       checkTest(F.Steps, State | Events | InternalActions, F.Loc);
   }
+  for (const Expr *E : llvm::concat<const Expr *const>(A.Views, A.Hyperstates))
+    checkExpr(E, State, A.Loc);
+  for (const Expr *E : A.Goals)
+    checkValue(E, *M.Ctx.intType(), State, A.Loc);
 }
 
 void Verifier::checkLabel(Label Root, Location Loc) {

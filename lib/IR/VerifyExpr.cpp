@@ -146,7 +146,7 @@ bool ExprVerifier::checkOperands(const Expr &E, unsigned Allowed,
                                  Location Loc) {
   Scope Inner(*this);
   if (E.K == Expr::Enabled) {
-    Allowed = (Allowed | Events | InternalActions) & ~Enabledness;
+    Allowed |= Events | InternalActions;
     Known = nullptr;
   }
   const Event *Outer = Known;

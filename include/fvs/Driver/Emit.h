@@ -23,6 +23,10 @@ struct Backend {
   Error (*Emit)(Compilation &, const EmitOptions &, raw_ostream &);
   /// What Context::UnlimitedOpaque must be before anything is loaded.
   bool UnlimitedOpaque = false;
+  /// If set, the default pipeline for a module with a system in it.
+  const char *SystemPipeline = nullptr;
+  /// Whether Emit gets every unit, and reads --rule and --system itself.
+  bool SelectsUnits = false;
 };
 
 ArrayRef<Backend> allBackends();

@@ -20,6 +20,8 @@ public:
 
   /// The formula for a set of letters. It is valid until the next call.
   StringRef text(Label L) { return formula(L).Text; }
+  /// Makes every formula anew from here on.
+  void forget() { Known.clear(); }
 
 protected:
   struct Formula {

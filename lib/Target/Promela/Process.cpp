@@ -1,0 +1,301 @@
+//===- Process.cpp - Writing the system's process -------------------------===//
+
+#include "Process.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace fvs;
+using namespace fvs::promela;
+using Lines = std::vector<std::string>;
+
+/// SPIN merges at most 256 statements in an `atomic`, and 2047 in a `d_step`.
+static constexpr size_t MostMerged = 100, MostInDStep = 1000;
+/// A choice among more values counts up to one.
+static constexpr uint64_t MostAlternatives = 32;
+static constexpr size_t LineWidth = 100;
+
+std::vector<Term> promela::trailCells(const Program &P) {
+  std::vector<Term> Cells = {P.EventCell, P.Control};
+  auto Add = [&](const Stored &S) {
+    Data::forEachTerm(S.Cells, [&](Term C) { Cells.push_back(C); });
+  };
+  for (const auto &Entry : P.Arguments)
+    llvm::for_each(Entry.second, Add);
+  for (const auto &Entry : P.Signals)
+    Add(Entry.second);
+  for (const auto &Entry : P.StateVariables)
+    Add(Entry.second);
+  return Cells;
+}
+
+namespace {
+
+class ProcessPrinter {
+public:
+  ProcessPrinter(Program &P, bool IsTraced, bool ForgetsSteps)
+      : P(P), IsTraced(IsTraced), ForgetsSteps(ForgetsSteps), OS(Text) {}
+  std::string print(bool IsEndless);
+
+private:
+  Lines assign(ArrayRef<Assignment> Writes);
+  Lines clear(const Datum &Cells);
+  std::string chooseScalar(const Type &T, Term Cell, bool IsSignal);
+  void choose(const Type &T, const Datum &Cells, bool IsSignal, Lines &Out);
+  Lines beforeStep();
+  Lines afterStep(bool IsStart);
+  void printDeterministic(ArrayRef<std::string> Statements, unsigned Indent);
+  void printOptions(ArrayRef<Option> Options, unsigned Indent);
+
+  Program &P;
+  bool IsTraced, ForgetsSteps;
+  size_t ScratchSize = 0;
+  std::vector<Term> Asked;
+  std::string Text;
+  llvm::raw_string_ostream OS;
+};
+
+} // namespace
+
+/// Statements for simultaneous assignments.
+Lines ProcessPrinter::assign(ArrayRef<Assignment> Writes) {
+  TermPrinter Terms;
+  Lines Now, Deferred;
+  llvm::DenseSet<Term> ReadLater;
+  for (auto [Cell, Val] : llvm::reverse(Writes)) {
+    bool MustWait = ReadLater.contains(Cell);
+    (MustWait ? Deferred : Now)
+        .push_back(Cell->Text.str() + " = " +
+                   (MustWait && !Val->isConstant() ? Terms.save(Val)
+                                                   : Terms.print(Val)));
+    collect(Val, ReadLater);
+  }
+  Lines All = std::move(Terms.Statements);
+  ScratchSize = std::max(ScratchSize, All.size());
+  llvm::append_range(All, llvm::reverse(Now));
+  llvm::append_range(All, llvm::reverse(Deferred));
+  return All;
+}
+
+Lines ProcessPrinter::clear(const Datum &Cells) {
+  Lines Out;
+  Data::forEachTerm(Cells,
+                    [&](Term C) { Out.push_back(C->Text.str() + " = 0"); });
+  return Out;
+}
+
+std::string ProcessPrinter::chooseScalar(const Type &T, Term Cell,
+                                         bool IsSignal) {
+  StringRef Name = Cell->Text;
+  SmallVector<Term> Values;
+  if (!T.isInteger() || uint64_t(T.High) - uint64_t(T.Low) < MostAlternatives) {
+    for (Value V : P.valuesOf(T))
+      Values.push_back(P.datum(T, V).Scalar);
+  } else if (IsSignal && !P.FullyChosen.contains(Cell)) {
+    llvm::append_range(Values, P.Cuts[Cell]);
+    if (Values.empty())
+      Values.push_back(P.constant(std::clamp<Value>(0, Cell->Low, Cell->High)));
+  } else {
+    return (Name + " = " + Twine(T.Low) + "; do :: break :: " + Name + " < " +
+            Twine(T.High) + " -> " + Name + "++ od; skip")
+        .str();
+  }
+  std::string Choice = "if";
+  for (Term V : Values)
+    Choice += " :: " + Name.str() + " = " + TermPrinter().print(V);
+  return Choice + " fi";
+}
+
+void ProcessPrinter::choose(const Type &T, const Datum &Cells, bool IsSignal,
+                            Lines &Out) {
+  if (T.K <= Type::Opaque)
+    return Out.push_back(chooseScalar(T, Cells.Scalar, IsSignal));
+  if (T.K == Type::List)
+    Out.push_back(
+        chooseScalar(*P.Ctx.rangeType(T.Low, P.slots(T)), Cells.Scalar, false));
+  for (auto [I, Part] : llvm::enumerate(Cells.Parts)) {
+    Lines Own;
+    choose(T.K == Type::Record ? *T.Fields[I].Ty
+           : T.K == Type::Set  ? *P.Ctx.boolType()
+                               : *T.Element,
+           Part, IsSignal, Own);
+    if (T.K != Type::List || Value(I) < T.Low || Own.empty())
+      llvm::append_range(Out, Own);
+    else
+      Out.push_back(("if :: " + Cells.Scalar->Text + " > " + Twine(I) + " -> " +
+                     llvm::join(Own, "; ") + " :: else fi")
+                        .str());
+  }
+}
+
+/// Fairness is a round in which each condition has its turn, and keeps it while
+/// steps pass the condition over. A run is fair if the rounds never stop. A
+/// strong condition counts as enabled for ever once it has been so after
+/// `fair_on`, which a fair run can set late enough.
+Lines ProcessPrinter::beforeStep() {
+  Lines Out;
+  for (const auto &Entry : P.Arguments)
+    for (const Stored &Arg : Entry.second)
+      llvm::append_range(Out, clear(Arg.Cells));
+  std::vector<Assignment> Writes;
+  for (const auto &[Sig, Place] : P.Signals)
+    if (P.Defined.contains(Sig))
+      P.store(*Place.Ty, Place.Cells, P.Defined[Sig], Writes);
+    else
+      llvm::append_range(Out, clear(Place.Cells));
+  size_t NumStrong = 0;
+  for (const Program::Condition &C : P.Fair) {
+    Term Waits = C.Enabled;
+    if (C.IsStrong) {
+      Term Ever = Asked[NumStrong++];
+      Waits = P.both(P.cell("fair_on", 0, 1), P.either(Ever, Waits));
+      Writes.emplace_back(Ever, Waits);
+    }
+    Writes.emplace_back(C.Waiting, Waits);
+  }
+  llvm::append_range(Out, assign(Writes));
+  if (!P.Fair.empty())
+    Out.push_back("fair_turn = fair_turn % " + std::to_string(P.Fair.size()));
+  return Out;
+}
+
+Lines ProcessPrinter::afterStep(bool IsStart) {
+  Lines Out = assign(P.Flags);
+  if (!P.Fair.empty() && !IsStart) {
+    Out.push_back(std::string("do :: ") + (Asked.empty() ? "" : "fair_on && ") +
+                  "fair_turn < " + std::to_string(P.Fair.size()) +
+                  " && !fair_waiting[fair_turn] -> fair_turn++ :: else -> "
+                  "break od; skip");
+    for (const Program::Condition &C : P.Fair)
+      llvm::append_range(Out, clear({C.Waiting}));
+  }
+  if (IsTraced) {
+    std::vector<Term> Cells = trailCells(P);
+    for (ArrayRef<Term> Left = Cells; !Left.empty();) {
+      std::string Format =
+          (Left.size() == Cells.size() ? StepTag : MoreTag).str();
+      std::string Operands;
+      for (int Room = 12; Room && !Left.empty(); --Room) {
+        Format += " %d";
+        Operands += ", " + TermPrinter().print(Left.front());
+        Left = Left.drop_front();
+      }
+      Out.push_back("printf(\"" + Format + "\\n\"" + Operands + ")");
+    }
+  }
+  if (ForgetsSteps) {
+    Out.push_back("event = (event <= OTHER -> OTHER : event)");
+    for (const auto &Entry : P.Arguments)
+      for (const Stored &Arg : Entry.second)
+        llvm::append_range(Out, clear(Arg.Cells));
+    for (const auto &Entry : P.Signals)
+      llvm::append_range(Out, clear(Entry.second.Cells));
+  }
+  return Out;
+}
+
+/// Joins statements into lines; each but the first starts at \p Indent.
+static std::string fill(ArrayRef<std::string> Statements, size_t Indent) {
+  std::string Text;
+  size_t Column = Indent;
+  for (const std::string &S : Statements) {
+    if (!Text.empty()) {
+      bool Fits = Column + S.size() + 2 <= LineWidth;
+      Text += Fits ? "; " : ";\n" + std::string(Indent, ' ');
+      Column = Fits ? Column + 2 : Indent;
+    }
+    Text += S;
+    Column += S.size();
+  }
+  return Text;
+}
+
+void ProcessPrinter::printDeterministic(ArrayRef<std::string> Statements,
+                                        unsigned Indent) {
+  for (size_t I = 0; I < Statements.size(); I += MostInDStep) {
+    (OS << ";\n").indent(Indent) << "d_step {\n";
+    OS.indent(Indent + 2) << fill(
+        Statements.drop_front(I).take_front(MostInDStep), Indent + 2);
+    (OS << '\n').indent(Indent) << '}';
+  }
+}
+
+void ProcessPrinter::printOptions(ArrayRef<Option> Options, unsigned Indent) {
+  OS.indent(Indent) << "if\n";
+  for (const Option &O : Options) {
+    Lines Body = {"event = " + O.Event->Text.str()};
+    if (O.Event == P.moment(Moment::Error) ||
+        O.Event == P.moment(Moment::Overflow)) {
+      Body.push_back(!IsTraced ? "assert(false)"
+                               : ("printf(\"" + TroubleTag + " " +
+                                  Twine(P.Messages.size()) + "\\n\")")
+                                     .str());
+      P.Messages.push_back(O.Remark);
+    }
+    for (const Stored &S : O.Chosen)
+      choose(*S.Ty, S.Cells, false, Body);
+    Lines Writes = assign(O.Writes);
+    if (Writes.size() <= MostMerged)
+      llvm::append_range(Body, std::exchange(Writes, {}));
+    if (!O.Remark.empty())
+      OS.indent(Indent) << comment(O.Remark) << '\n';
+    std::string Guard = O.Guard ? TermPrinter().print(O.Guard) : "else";
+    std::string Effect = fill(Body, Indent + 5);
+    OS.indent(Indent) << ":: " << Guard << " ->";
+    if (Indent + Guard.size() + Effect.size() + 7 <= LineWidth)
+      OS << ' ' << Effect;
+    else
+      (OS << '\n').indent(Indent + 5) << Effect;
+    printDeterministic(Writes, Indent + 5);
+    OS << '\n';
+  }
+  if (Options.empty())
+    OS.indent(Indent) << ":: false /* there is no start state */\n";
+  OS.indent(Indent) << "fi";
+}
+
+std::string ProcessPrinter::print(bool IsEndless) {
+  if (Term Stops = P.both(P.Observable, P.Final);
+      !IsEndless && !Stops->isFalse())
+    P.Steps.push_back(
+        {"a run may end in a final state", Stops, P.moment(Moment::Stopped)});
+  for (Option &O : P.Steps)
+    if (!TermPrinter::isSmall(O.Guard))
+      O.Guard = P.named(P.identifier("test_", "guard"), O.Guard);
+  P.Steps.push_back({"", nullptr, P.moment(Moment::Deadlock)});
+  if (size_t NumStrong =
+          llvm::count_if(P.Fair, [](auto &C) { return C.IsStrong; })) {
+    P.declare(*P.Ctx.boolType(), "fair_on");
+    Datum Cells = P.declare(
+        *P.Ctx.mapType(P.Ctx.rangeType(1, NumStrong), P.Ctx.boolType()),
+        "fair_asked", "whether a strong condition has been enabled");
+    Data::forEachTerm(Cells, [&](Term C) { Asked.push_back(C); });
+  }
+  Lines Before = beforeStep(), Signals;
+  for (const auto &[Sig, Place] : P.Signals)
+    if (!P.Defined.contains(Sig))
+      choose(*Place.Ty, Place.Cells, true, Signals);
+
+  OS << "active proctype fvs_system() {\n  atomic {\n";
+  printOptions(P.Starts, 4);
+  printDeterministic(afterStep(/*IsStart=*/true), 4);
+  OS << "\n  };\n  do\n  :: event == STOPPED -> break\n"
+     << "  :: atomic {\n       event <= READY";
+  if (!Asked.empty())
+    OS << ";\n       if :: fair_on = true :: !fair_on fi";
+  printDeterministic(Before, 7);
+  for (const std::string &Choice : Signals)
+    (OS << ";\n").indent(7) << Choice;
+  OS << ";\n";
+  printOptions(P.Steps, 7);
+  printDeterministic(afterStep(/*IsStart=*/false), 7);
+  OS << "\n     }\n  od\n}\n";
+  if (ScratchSize)
+    P.Variables += ("hidden int " + TermPrinter::Scratch + "[" +
+                    Twine(ScratchSize) + "];\n")
+                       .str();
+  return Text;
+}
+
+std::string promela::printProcess(Program &P, bool IsEndless, bool IsTraced,
+                                  bool ForgetsSteps) {
+  return ProcessPrinter(P, IsTraced, ForgetsSteps).print(IsEndless);
+}
