@@ -1,6 +1,7 @@
 //===- Monitor.cpp - Checking a log, and the report on it -----------------===//
 
 #include "fvs/Driver/Monitor.h"
+#include "MonitorExplain.h"
 #include "fvs/Analysis/RuleGroups.h"
 #include "fvs/Driver/Pass.h"
 #include "fvs/Monitor/Checker.h"
@@ -27,15 +28,32 @@ public:
   LogReport(Compilation &C, const MonitorOptions &Options,
             const LogSummary &Log, ArrayRef<const Unit *> Subjects,
             raw_ostream &OS)
-      : C(C), Options(Options), Log(Log), OS(OS) {
+      : C(C), Options(Options), Log(Log), OS(OS),
+        Explainer(C.M, Options.Explains) {
     for (const Unit *U : Subjects)
-      Counts[U] = {};
+      Tallies[U] = {};
+  }
+
+  /// Makes rules whose findings only count the traces that trigger \p Rules.
+  std::vector<const Unit *> countTriggers(ArrayRef<const Unit *> Rules);
+  void keep(const LogBatch &Batch) {
+    if (!Options.AsJSON)
+      Explainer.keep(Batch);
   }
 
   void add(const LogFinding &F);
   ExitCode finish();
 
 private:
+  struct Tally {
+    /// The findings of each kind.
+    std::array<uint64_t, 4> Counts = {};
+    /// The traces with a finding, and those that trigger the rule.
+    llvm::BitVector Flawed, Triggered;
+    bool IsUnjudged = false;
+    std::unique_ptr<Rule> Trigger;
+  };
+
   bool hasKey(const LogFinding &F) const {
     return Log.HasKeys && F.Key != LogFinding::AllKeys;
   }
@@ -50,9 +68,12 @@ private:
   const MonitorOptions &Options;
   const LogSummary &Log;
   raw_ostream &OS;
-  /// By kind.
-  llvm::MapVector<const Unit *, std::array<uint64_t, 4>> Counts;
-  llvm::BitVector Failed;
+  LogExplainer Explainer;
+  llvm::MapVector<const Unit *, Tally> Tallies;
+  /// For each Tally::Trigger, its rule.
+  llvm::DenseMap<const Unit *, const Unit *> Triggers;
+  /// By key.
+  llvm::BitVector Failed, Excused;
   uint64_t NumShown = 0, NumHidden = 0;
   bool IsUndecided = false;
 };
@@ -121,20 +142,45 @@ void LogReport::printText(const LogFinding &F) {
   if (!F.Detail.empty())
     OS << ": " << detail(F);
   OS << '\n';
+  Explainer.explain(F, OS);
   ++NumShown;
 }
 
+static void insert(llvm::BitVector &Keys, uint32_t Key) {
+  if (Key >= Keys.size())
+    Keys.resize(2 * Key + 1);
+  Keys.set(Key);
+}
+
+std::vector<const Unit *>
+LogReport::countTriggers(ArrayRef<const Unit *> Rules) {
+  std::vector<const Unit *> Made;
+  for (const Unit *U : Rules)
+    if ((Tallies[U].Trigger = negateTrigger(*U)))
+      Triggers[Made.emplace_back(Tallies[U].Trigger.get())] = U;
+  return Made;
+}
+
 void LogReport::add(const LogFinding &F) {
-  if (F.K == LogFinding::Unknown) {
-    IsUndecided = true;
-  } else if (F.K != LogFinding::Pending || !Options.IsOpen) {
-    if (F.Key >= Failed.size())
-      Failed.resize(2 * F.Key + 1);
-    Failed.set(F.Key);
+  if (const Unit *Triggered = Triggers.lookup(F.Units[0])) {
+    if (F.K <= LogFinding::Pending)
+      insert(Tallies[Triggered].Triggered, F.Key);
+    return;
   }
+  if (F.K == LogFinding::Unknown)
+    IsUndecided = true;
+  else if (F.K != LogFinding::Pending || !Options.IsOpen)
+    insert(Failed, F.Key);
+  if (F.K == LogFinding::Violated && F.Units[0]->Purpose == Role::Assumption)
+    insert(Excused, F.Key);
   bool IsShown = Options.ShowAll || Options.AsJSON;
   for (const Unit *U : F.Units) {
-    IsShown |= ++Counts[U][F.K] <= MaxFindings;
+    Tally &Own = Tallies[U];
+    IsShown |= ++Own.Counts[F.K] <= MaxFindings;
+    if (F.Key == LogFinding::AllKeys)
+      Own.IsUnjudged = true;
+    else
+      insert(Own.Flawed, F.Key);
     if (Options.AsJSON)
       printJSON(F, *U);
   }
@@ -144,27 +190,35 @@ void LogReport::add(const LogFinding &F) {
 }
 
 void LogReport::printTable() {
-  auto WidthOf = [](StringRef Name) {
-    return std::max(llvm::sys::locale::columnWidth(Name), 0);
-  };
-  int Width = WidthOf("name");
-  bool IsUsed[] = {true, true, false, false};
-  for (const auto &[U, Count] : Counts) {
-    Width = std::max(Width, WidthOf(U->Name));
-    for (auto [Used, N] : llvm::zip_equal(IsUsed, Count))
-      Used |= N != 0;
+  using Row = SmallVector<std::string, 8>;
+  std::vector<Row> Rows = {{"name", "triggered", "held"}};
+  for (StringRef Kind : KindNames)
+    Rows[0].push_back(Kind.str());
+  bool IsUsed[] = {false, Options.Explains, true, true, true, false, false};
+  for (auto &[U, Own] : Tallies) {
+    uint64_t Held = Log.numTraces() - (Own.Flawed |= Excused).count();
+    Row &Cells = Rows.emplace_back(
+        Row{U->Name.str(),
+            Own.Trigger ? std::to_string(Own.Triggered.count()) : "-",
+            std::to_string(Own.IsUnjudged ? 0 : Held)});
+    for (uint64_t Count : Own.Counts) {
+      IsUsed[Cells.size()] |= Count != 0;
+      Cells.push_back(std::to_string(Count));
+    }
   }
-  auto PrintRow = [&](StringRef Name, auto Cell) {
-    (OS << Name).indent(Width - WidthOf(Name));
-    for (auto [K, Used] : llvm::enumerate(IsUsed))
-      if (Used)
-        OS << llvm::right_justify(Cell(K), 10);
-    OS << '\n';
+  auto WidthOf = [](const Row &Cells) {
+    return std::max(llvm::sys::locale::columnWidth(Cells[0]), 0);
   };
-  PrintRow("name", [](size_t K) { return KindNames[K]; });
-  for (const auto &Row : Counts)
-    PrintRow(Row.first->Name,
-             [&](size_t K) { return std::to_string(Row.second[K]); });
+  int Width = 0;
+  for (const Row &Cells : Rows)
+    Width = std::max(Width, WidthOf(Cells));
+  for (const Row &Cells : Rows) {
+    (OS << Cells[0]).indent(Width - WidthOf(Cells));
+    for (auto [Cell, Used] : llvm::zip_equal(Cells, IsUsed))
+      if (Used)
+        OS << ' ' << llvm::right_justify(Cell, 9);
+    OS << '\n';
+  }
 }
 
 void LogReport::printNames(StringRef Title, ArrayRef<StringRef> Names) {
@@ -244,8 +298,11 @@ Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
   std::vector<const Unit *> Subjects = Rules;
   llvm::append_range(Subjects, Systems);
   LogReport Results(C, Options, Log, Subjects, OS);
+  std::vector<const Unit *> Checked = Rules;
+  if (Options.Explains && !Options.AsJSON)
+    llvm::append_range(Checked, Results.countTriggers(Rules));
   auto Add = [&](const LogFinding &F) { Results.add(F); };
-  auto Checker = LogChecker::create(C.M, Rules, Systems, C.Limits, Add);
+  auto Checker = LogChecker::create(C.M, Checked, Systems, C.Limits, Add);
   if (!Checker)
     return Checker.takeError();
   if (!(*Checker)->undetermined().empty())
@@ -255,12 +312,15 @@ Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
   bool IsLive = Options.Log.Path == "-" ||
                 !llvm::sys::fs::is_regular_file(Options.Log.Path);
   if (Error E = readLog(C.M, Options.Log, Log, [&](const LogBatch &Batch) {
+        Results.keep(Batch);
         Error Failure = (*Checker)->consume(Batch);
         if (IsLive)
           OS.flush();
         return Failure;
       }))
     return E;
+  if (!Log.NumSteps)
+    C.Diags.warning({}, "the log has no step");
   if (Error E = (*Checker)->finish(Log.numTraces(), Options.IsOpen))
     return E;
   return Results.finish();

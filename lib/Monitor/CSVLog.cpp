@@ -274,7 +274,9 @@ Expected<bool> CSVReader::readTitleRow() {
       return In.error(In.Line, "a log needs a header to give signals or keys");
   } else {
     StringRef Text(In.Window.data(), Title.End - In.Window.data());
-    NumTitleRows += !Text.trim(",;\t \"").empty();
+    // Spreadsheets may start with a line such as `sep=;`.
+    StringRef Words = Text.trim(",;\t \"");
+    NumTitleRows += !Words.empty() && Words != "sep=";
     if (NumTitleRows > MaxTitleRows)
       return noHeader();
     skip(Title);
@@ -374,7 +376,7 @@ size_t CSVReader::countPlainRows(const uint32_t *At, const uint32_t *End,
   return Count;
 }
 
-/// The fast path for plain rows without data. It stops at a name that is new.
+/// The fast path for plain rows without data. It stops at an event that is new.
 Expected<size_t> CSVReader::readEventRows(const uint32_t *At, size_t Count,
                                           size_t Stride) {
   constexpr size_t MaxRows = 256;
@@ -387,23 +389,37 @@ Expected<size_t> CSVReader::readEventRows(const uint32_t *At, size_t Count,
   const uint32_t *Events = At + *Columns.EventAt;
   bool HasKeys = Columns.KeyAt.has_value();
   Probe Probes[MaxRows];
-  if (HasKeys)
-    for (size_t I = 0; I != Count; ++I)
-      Out.Keys.prefetch(Probes[I] = Probe::ofPadded(Cell(Keys + I * Stride)));
-
+  size_t Homes[MaxRows];
   LogRow Rows[MaxRows], *Row = Rows;
   uint32_t Dropped = Out.droppedColumn();
   uint64_t Line = In.Line;
+  // The events are looked up while the keys' slots are on their way.
   size_t I = 0;
-  for (; I != Count; ++I, Keys += Stride, Events += Stride) {
+  for (; I != Count; ++I, Events += Stride) {
     StringRef Name = Cell(Events);
     uint32_t Column = Out.Columns.find(Probe::ofPadded(Name), Name);
-    if (Column == Dropped)
-      continue;
-    uint32_t Key = HasKeys ? Out.Keys.find(Probes[I], Cell(Keys)) : 0;
-    if (Column == NameTable::Absent || Key == NameTable::Absent || Name.empty())
+    if (Column == NameTable::Absent || Name.empty())
       break;
-    *Row++ = {Line + I, Key, Column};
+    size_t Kept = Row - Rows;
+    if (HasKeys)
+      Homes[Kept] = Out.Keys.prefetch(
+          Probes[Kept] = Probe::ofPadded(Cell(Keys + I * Stride)));
+    *Row = {Line + I, 0, Column};
+    Row += Column != Dropped;
+  }
+  for (size_t J = 0; HasKeys && Rows + J != Row; ++J) {
+    StringRef Name = Cell(Keys + (Rows[J].Line - Line) * Stride);
+    Rows[J].Key = Out.Keys.find(Probes[J], Name, Homes[J]);
+    if (Rows[J].Key != NameTable::Absent)
+      continue;
+    if (auto Key = llvm::expectedToOptional(Out.key(Name))) {
+      Rows[J].Key = *Key;
+      continue;
+    }
+    // The slow path words the error.
+    I = Rows[J].Line - Line;
+    Row = Rows + J;
+    break;
   }
   Out.Summary.NumIgnored += I - (Row - Rows);
   if (Error E = Out.flush())

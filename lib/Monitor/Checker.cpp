@@ -154,7 +154,7 @@ void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
 }
 
 Error CheckerImpl::consume(const LogBatch &Batch) {
-  constexpr size_t PrefetchDistance = 12;
+  constexpr size_t PrefetchDistance = 16;
   addKeys(Batch.NumKeys);
   ArrayRef<LogRow> Rows = Batch.Rows;
   auto StepAt = [&](size_t I) -> const Step & {
@@ -163,10 +163,11 @@ Error CheckerImpl::consume(const LogBatch &Batch) {
   if (Batch.InLoop)
     for (size_t I : llvm::seq(Rows.size()))
       Cycle.push_back({Rows[I], StepAt(I)});
-  for (size_t I = 0; I != Rows.size(); ++I) {
+  for (size_t I = 0, Fetched = 0; I != Rows.size(); ++I) {
     const LogRow &Row = Rows[I];
-    if (I + PrefetchDistance < Rows.size()) {
-      Lanes *Ahead = record(Rows[I + PrefetchDistance].Key);
+    for (size_t End = std::min(I + PrefetchDistance, Rows.size());
+         Fetched < End; ++Fetched) {
+      Lanes *Ahead = record(Rows[Fetched].Key);
       __builtin_prefetch(Ahead);
       __builtin_prefetch(Ahead + Stride / 2);
       __builtin_prefetch(Ahead + Stride - 1);

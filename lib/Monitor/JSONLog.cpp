@@ -63,7 +63,7 @@ public:
   JSONReader(LogInput &In, LogBuilder &Out)
       : In(In), Out(Out), Columns(Out, /*IsSparse=*/true) {}
 
-  Error start();
+  Error start() { return Columns.bindWanted(); }
   Error readWindow();
 
 private:
@@ -94,8 +94,7 @@ private:
   LogInput &In;
   LogBuilder &Out;
   Table Columns;
-  /// By column: its name after foldName(), and its text in this row.
-  std::vector<std::string> ColumnNames;
+
   std::vector<StringRef> Cells;
   std::deque<Object> Objects{1};
   std::vector<FieldUse> Fields;
@@ -105,17 +104,6 @@ private:
 
 } // namespace
 
-Error JSONReader::start() {
-  return Columns.bind([&](StringRef Name) -> Expected<Table::Column> {
-    size_t At = llvm::find(ColumnNames, foldName(Name)) - ColumnNames.begin();
-    if (At == ColumnNames.size()) {
-      ColumnNames.push_back(foldName(Name));
-      Cells.emplace_back();
-    }
-    return At;
-  });
-}
-
 JSONReader::FieldUse JSONReader::use(Object &Owner, StringRef Name,
                                      bool IsPadded) {
   using Probe = NameTable::Probe;
@@ -123,19 +111,12 @@ JSONReader::FieldUse JSONReader::use(Object &Owner, StringRef Name,
       IsPadded ? Probe::ofPadded(Name) : Probe::of(Name), Name);
   if (Known != NameTable::Absent)
     return Fields[Known];
-  FieldUse Use;
-  std::string Path = Owner.Prefix + foldName(Name);
-  for (auto [At, Column] : llvm::enumerate(ColumnNames))
-    if (Column == Path)
-      Use.At = At;
-    else if (!Use.Inner && Column.starts_with(Path + "."))
-      Use.Inner = &Objects.emplace_back(Object{Path + "."});
-  if (!Use.At && Owner.Prefix.empty() &&
-      Columns.bindSignalInstance(Name, Cells.size())) {
-    Use.At = Cells.size();
-    ColumnNames.push_back(Name.str());
-    Cells.emplace_back();
-  }
+  FieldUse Use{Columns.findWanted(Owner.Prefix + Name.trim().str())};
+  Cells.resize(Columns.Wanted.size());
+  std::string Prefix = Owner.Prefix + foldName(Name) + ".";
+  if (llvm::any_of(Columns.Wanted,
+                   [&](StringRef Path) { return Path.starts_with(Prefix); }))
+    Use.Inner = &Objects.emplace_back(Object{Prefix});
   Owner.Names.insert(Name.copy(Out.Summary.Names), Fields.size());
   return Fields.emplace_back(Use);
 }
@@ -212,14 +193,14 @@ Error JSONReader::malformed() const {
 Error JSONReader::readRow() {
   const char *P = skipSpace(In.Window.data());
   if (!isLineEnd(*P)) {
-    std::fill(Cells.begin(), Cells.end(), StringRef());
+    Cells.assign(Columns.Wanted.size(), StringRef());
     if (!Unescaped.empty())
       Unescaped.clear();
     P = *P == '{' ? readObject(P, &Objects[0], 0) : nullptr;
     if (!P || !isLineEnd(*(P = skipSpace(P))))
       return malformed();
     if (Repeated)
-      return inputError("two fields are named '" + ColumnNames[*Repeated] +
+      return inputError("two fields are named '" + Columns.Wanted[*Repeated] +
                         "'");
     if (Columns.needsEvents() && !Cells[*Columns.EventAt].data())
       return inputError("this object has no field '" +

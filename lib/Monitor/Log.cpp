@@ -81,7 +81,10 @@ Expected<uint32_t> LogBuilder::key(StringRef Name) {
 
 Expected<Value> LogBuilder::value(const Type &T, StringRef Text) {
   Value V = 0;
-  if (T.isInterval() && T.K != Type::Enum && !Text.getAsInteger(10, V) &&
+  // A column with gaps comes out of many tools as 1.0, 2.0 and so on.
+  StringRef Whole = Text;
+  Whole.consume_back(".0");
+  if (T.isInterval() && T.K != Type::Enum && !Whole.getAsInteger(10, V) &&
       M.Ctx.contains(T, V))
     return V;
   if (Error E = checkText(Text))
@@ -148,11 +151,14 @@ Error LogBuilder::forEachWindow(LogInput &In, function_ref<Error()> Parse) {
 }
 
 /// Goes by the extension, and else by the first line that is not empty.
-static Expected<LogFormat> detectFormat(LogInput &In, LogBuilder &Out) {
-  const LogOptions &Options = Out.Options;
+static Expected<LogFormat> detectFormat(LogInput &In, const Alphabet &Symbols,
+                                        const LogOptions &Options) {
+  StringRef Path = Options.Path;
+  Path.consume_back_insensitive(".gz");
   bool IsTable = !Options.KeyColumn.empty() || !Options.EventColumn.empty();
   LogFormat Format =
-      llvm::StringSwitch<LogFormat>(llvm::sys::path::extension(Options.Path))
+      llvm::StringSwitch<LogFormat>(llvm::sys::path::extension(Path))
+          .CaseLower(".xes", LogFormat::XES)
           .CasesLower(".csv", ".tsv", LogFormat::CSV)
           .CasesLower(".jsonl", ".ndjson", ".json", LogFormat::JSONLines)
           .CasesLower(".trace", ".txt", ".log",
@@ -165,27 +171,39 @@ static Expected<LogFormat> detectFormat(LogInput &In, LogBuilder &Out) {
     if (Error E = In.readMore().moveInto(HasMore))
       return E;
   StringRef First = In.Window.ltrim().take_until(isLineEnd);
+  if (First.starts_with("<"))
+    return LogFormat::XES;
   if (First.starts_with("{") && First.drop_front().ltrim().starts_with("\""))
     return LogFormat::JSONLines;
   StringRef Name = First.take_until([](char C) { return strchr("({#`", C); });
   bool HasCells = Name.trim().find_first_of(",;\t") != StringRef::npos;
-  bool IsHeader = foldName(First) == "event" && !Out.M.Symbols.findEvent(First);
-  bool IsSignal = Out.M.Symbols.findSignal(First.trim());
+  bool IsHeader = foldName(First) == "event" && !Symbols.findEvent(First);
+  bool IsSignal = Symbols.findSignal(First.trim());
   return IsTable || HasCells || IsHeader || IsSignal ? LogFormat::CSV
                                                      : LogFormat::Text;
 }
 
-Error fvs::readLog(Module &M, const LogOptions &Options, LogSummary &Summary,
+Error fvs::readLog(Module &M, LogOptions Options, LogSummary &Summary,
                    function_ref<Error(const LogBatch &)> Consume) {
-  LogBuilder Out(M, Options, Summary, Consume);
   LogInput In(Options.Path);
   if (Error E = In.open())
     return E;
-  LogFormat Format = Options.Format;
-  if (Format == LogFormat::Detect)
-    if (Error E = detectFormat(In, Out).moveInto(Format))
+  if (Options.Format == LogFormat::Detect)
+    if (Error E = detectFormat(In, M.Symbols, Options).moveInto(Options.Format))
       return E;
-  if (Format == LogFormat::Text)
+  if (Options.Format == LogFormat::XES && Options.KeyColumn.empty())
+    Options.KeyColumn = XESKeyColumn;
+  if (Options.Format == LogFormat::XES && Options.EventColumn.empty())
+    Options.EventColumn = "concept:name";
+  LogBuilder Out(M, Options, Summary, Consume);
+  switch (Options.Format) {
+  case LogFormat::CSV:
+    return readCSVLog(In, Out);
+  case LogFormat::JSONLines:
+    return readJSONLog(In, Out);
+  case LogFormat::XES:
+    return readXESLog(In, Out);
+  default:
     return readTextLog(In, Out);
-  return Format == LogFormat::CSV ? readCSVLog(In, Out) : readJSONLog(In, Out);
+  }
 }

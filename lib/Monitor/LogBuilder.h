@@ -61,6 +61,8 @@ Error checkText(StringRef Text);
 Error readTextLog(LogInput &In, LogBuilder &Out);
 Error readCSVLog(LogInput &In, LogBuilder &Out);
 Error readJSONLog(LogInput &In, LogBuilder &Out);
+Error readXESLog(LogInput &In, LogBuilder &Out);
+constexpr StringRef XESKeyColumn = "case:concept:name";
 
 } // namespace fvs
 

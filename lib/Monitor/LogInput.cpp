@@ -2,6 +2,7 @@
 
 #include "LogInput.h"
 #include "llvm/Support/ConvertUTF.h"
+#include <zlib.h>
 
 using namespace fvs;
 namespace fs = llvm::sys::fs;
@@ -10,7 +11,11 @@ namespace fs = llvm::sys::fs;
 static constexpr size_t PieceSize = 64 << 10;
 static constexpr size_t MaxRowSize = 64 << 20;
 
+LogInput::LogInput(StringRef Path) : Path(Path) {}
+
 LogInput::~LogInput() {
+  if (Zip)
+    inflateEnd(Zip.get());
   if (File != fs::kInvalidFile && Path != "-")
     fs::closeFile(File);
 }
@@ -19,17 +24,50 @@ Error LogInput::error(uint64_t At, const Twine &Message) const {
   return inputError(name() + ":" + Twine(At) + ": " + Message);
 }
 
+Expected<size_t> LogInput::readFile(llvm::MutableArrayRef<char> Into) {
+  Expected<size_t> Count = fs::readNativeFile(File, Into);
+  if (!Count)
+    return inputError("cannot read '" + name() +
+                      "': " + llvm::toString(Count.takeError()));
+  return Count;
+}
+
+Expected<size_t> LogInput::inflateInto(llvm::MutableArrayRef<char> Into) {
+  Zip->next_out = reinterpret_cast<Bytef *>(Into.data());
+  Zip->avail_out = Into.size();
+  while (true) {
+    if (Zip->avail_in && std::exchange(IsWhole, false))
+      inflateReset(Zip.get());
+    int Status = inflate(Zip.get(), Z_NO_FLUSH);
+    IsWhole = Status == Z_STREAM_END;
+    if (Status != Z_OK && Status != Z_BUF_ERROR && !IsWhole)
+      break;
+    if (Zip->avail_out != Into.size())
+      return Into.size() - Zip->avail_out;
+    if (Zip->avail_in)
+      continue;
+    Expected<size_t> Count = readFile(Compressed);
+    if (!Count || (!*Count && IsWhole))
+      return Count;
+    if (!*Count)
+      break;
+    Zip->next_in = reinterpret_cast<Bytef *>(Compressed.data());
+    Zip->avail_in = *Count;
+  }
+  return inputError("'" + name() +
+                    "' is compressed, and is cut short or damaged");
+}
+
 /// Reads up to \p Size bytes after the window, and says how many came.
 Expected<size_t> LogInput::append(size_t Size) {
   size_t Kept = Window.size();
   if (Kept && Window.data() != Buffer.data())
     std::memmove(Buffer.data(), Window.data(), Kept);
   Buffer.resize(std::max(Buffer.size(), Kept + Size + Padding));
-  Expected<size_t> Count =
-      AtEnd ? 0 : fs::readNativeFile(File, {Buffer.data() + Kept, Size});
+  llvm::MutableArrayRef<char> Into(Buffer.data() + Kept, Size);
+  Expected<size_t> Count = AtEnd ? 0 : Zip ? inflateInto(Into) : readFile(Into);
   if (!Count)
-    return inputError("cannot read '" + name() +
-                      "': " + llvm::toString(Count.takeError()));
+    return Count;
   AtEnd = *Count == 0;
   Window = StringRef(Buffer.data(), Kept + *Count);
   return Count;
@@ -49,22 +87,35 @@ Error LogInput::convertUTF16() {
   return Error::success();
 }
 
+/// Reads enough to see a mark.
+Error LogInput::readStart() {
+  while (!AtEnd && Window.size() < 3 && llvm::none_of(Window, isLineEnd))
+    if (Error E = append(PieceSize).takeError())
+      return E;
+  return Error::success();
+}
+
 Error LogInput::open() {
   if (Path == "-")
     File = fs::getStdinHandle();
   else if (Error E = fs::openNativeFileForRead(Path).moveInto(File))
     return inputError("cannot read '" + Path +
                       "': " + llvm::toString(std::move(E)));
-  while (!AtEnd && Window.size() < 3 && llvm::none_of(Window, isLineEnd))
-    if (Error E = append(PieceSize).takeError())
+  if (Error E = readStart())
+    return E;
+  if (Window.starts_with("\x1F\x8B")) {
+    Compressed.swap(Buffer);
+    Zip = std::make_unique<z_stream>();
+    Zip->next_in = reinterpret_cast<Bytef *>(Compressed.data());
+    Zip->avail_in = std::exchange(Window, {}).size();
+    constexpr int GzipHeader = 16;
+    inflateInit2(Zip.get(), GzipHeader + MAX_WBITS);
+    if (Error E = readStart())
       return E;
+  }
   Window.consume_front("\xEF\xBB\xBF");
   if (llvm::hasUTF16ByteOrderMark(ArrayRef(Window.data(), Window.size())))
     return convertUTF16();
-  if (Window.starts_with("\x1F\x8B"))
-    return inputError("'" + name() +
-                      "' is compressed; pipe it through 'gzip -dc' into "
-                      "'--trace -'");
   return Error::success();
 }
 

@@ -7,16 +7,19 @@
 #include "llvm/Support/FileSystem.h"
 #include <vector>
 
+struct z_stream_s;
+
 namespace fvs {
 
-/// A window on a file or a pipe of UTF-8, or of UTF-16 with a byte-order mark.
-/// The text has no mark, and ends with a line end.
+/// A window on a file or a pipe of UTF-8, or of UTF-16 with a byte-order mark,
+/// which gzip may have compressed. The text has no mark, and ends with a line
+/// end.
 class LogInput {
 public:
   /// How many bytes past the window may be read.
   static constexpr size_t Padding = 128;
 
-  explicit LogInput(StringRef Path) : Path(Path) {}
+  explicit LogInput(StringRef Path);
   LogInput(const LogInput &) = delete;
   ~LogInput();
 
@@ -41,11 +44,17 @@ public:
 
 private:
   Expected<size_t> append(size_t Size);
+  Expected<size_t> readFile(llvm::MutableArrayRef<char> Into);
+  Expected<size_t> inflateInto(llvm::MutableArrayRef<char> Into);
+  Error readStart();
   Error convertUTF16();
 
   StringRef Path;
   llvm::sys::fs::file_t File = llvm::sys::fs::kInvalidFile;
-  std::vector<char> Buffer;
+  std::vector<char> Buffer, Compressed;
+  std::unique_ptr<z_stream_s> Zip;
+  /// Whether a compressed stream has just ended; another may follow.
+  bool IsWhole = false;
   /// Whether the window ended with the '\r' of what may be "\r\n".
   bool AfterReturn = false;
   bool AtEnd = false;

@@ -43,27 +43,41 @@ public:
   };
 
   /// At most one slot in \p Spread is used.
-  explicit NameTable(unsigned Spread) : Spread(Spread), Slots(64), Shift(58) {}
+  explicit NameTable(unsigned Spread) : Spread(Spread), Slots(65), Shift(58) {}
 
-  void prefetch(Probe P) const { __builtin_prefetch(&Slots[home(P)]); }
+  /// Where the search for \p P starts, which this begins to fetch.
+  [[gnu::always_inline]] size_t prefetch(Probe P) const {
+    size_t Home = home(P);
+    __builtin_prefetch(&Slots[Home]);
+    __builtin_prefetch(&Slots[Home + 1].Number);
+    return Home;
+  }
 
+  [[gnu::always_inline]] uint32_t find(Probe P, StringRef Name,
+                                       size_t Home) const {
+    auto Differs = [P](const Slot *S) {
+      return ((S->Key.Low ^ P.Low) | (S->Key.High ^ P.High)) != 0;
+    };
+    // Nearly all names are in one of two slots, and choosing needs no branch.
+    const Slot *S = &Slots[Home];
+    if (const Slot *Likely = S + Differs(S); !Differs(Likely) && P.High != Long)
+      return Likely->Number;
+    for (; S->Number != Absent; ++S)
+      if (!Differs(S) && (P.High != Long || LongNames[S->Name] == Name))
+        break;
+    return S->Number;
+  }
   [[gnu::always_inline]] uint32_t find(Probe P, StringRef Name) const {
-    for (size_t I = home(P);; I = (I + 1) & (Slots.size() - 1)) {
-      const Slot &S = Slots[I];
-      if (((S.Key.Low ^ P.Low) | (S.Key.High ^ P.High)) == 0 &&
-          (P.High != Long || LongNames[S.Name] == Name))
-        return S.Number;
-      if (S.Number == Absent)
-        return Absent;
-    }
+    return find(P, Name, home(P));
   }
   uint32_t find(StringRef Name) const { return find(Probe::of(Name), Name); }
 
   /// \p Name must be absent, and must outlive the table.
   void insert(StringRef Name, uint32_t Number) {
-    if (++Size * Spread > Slots.size()) {
+    if (++Size * Spread > size_t(1) << (64 - Shift)) {
       --Shift;
-      for (const Slot &S : std::exchange(Slots, Table(Slots.size() * 2)))
+      size_t Homes = size_t(1) << (64 - Shift);
+      for (const Slot &S : std::exchange(Slots, Table(Homes + 64)))
         if (S.Number != Absent)
           put(S);
     }
@@ -100,8 +114,11 @@ private:
   void put(const Slot &S) {
     size_t I = home(S.Key);
     while (Slots[I].Number != Absent)
-      I = (I + 1) & (Slots.size() - 1);
+      ++I;
     Slots[I] = S;
+    // Searches do not wrap around, so the last slot stays free.
+    if (I + 1 == Slots.size())
+      Slots.emplace_back();
   }
 
   unsigned Spread;

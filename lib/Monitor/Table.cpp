@@ -110,11 +110,33 @@ bool Table::bindSignalInstance(StringRef Name, size_t At) {
       llvm::expectedToOptional(Out.Parser.parseSignal(Name));
   if (!S || S->Args.empty() || S->Sig->K != Signal::Free)
     return false;
+  for (auto &[Known, Earlier] : Signals)
+    if (Known.Sig == S->Sig && Known.Args == S->Args) {
+      Earlier.Columns.push_back(At);
+      return true;
+    }
   Source From{.Ty = S->Sig->Ty, .Name = Name.str(), .Columns = {At}};
   if (IsSparse)
     From.Default = Out.M.Ctx.defaultValue(*From.Ty);
   Signals.emplace_back(*S, std::move(From));
   return true;
+}
+
+Error Table::bindWanted() {
+  return bind([&](StringRef Name) -> Expected<Column> {
+    size_t At = llvm::find(Wanted, foldName(Name)) - Wanted.begin();
+    if (At == Wanted.size())
+      Wanted.push_back(foldName(Name));
+    return At;
+  });
+}
+
+Table::Column Table::findWanted(StringRef Name) {
+  size_t At = llvm::find(Wanted, foldName(Name)) - Wanted.begin();
+  // An argument may differ from another only in its letter case.
+  if (At == Wanted.size() && bindSignalInstance(Name, At))
+    Wanted.emplace_back();
+  return At == Wanted.size() || Name.trim().empty() ? Column() : At;
 }
 
 Error Table::checkSignals() const {
@@ -140,27 +162,34 @@ static StringRef cell(ArrayRef<StringRef> Cells, Table::Column At) {
   return At && *At < Cells.size() ? Cells[*At] : "";
 }
 
+bool Table::Source::hasField(ArrayRef<StringRef> Cells) const {
+  auto IsFilled = [&](size_t At) { return !trimCell(cell(Cells, At)).empty(); };
+  return llvm::any_of(Fields, [&](const Source &F) {
+    return llvm::any_of(F.Columns, IsFilled) || F.hasField(Cells);
+  });
+}
+
 Expected<Value> Table::read(const Source &S, ArrayRef<StringRef> Cells) {
-  for (size_t At : S.Columns) {
-    StringRef Text = trimCell(cell(Cells, At));
-    if (Text.empty())
-      continue;
-    Expected<Value> V = Out.value(*S.Ty, Text);
-    if (!V)
-      return inputError("in '" + S.Name +
-                        "': " + llvm::toString(V.takeError()));
-    return V;
+  if (S.Fields.empty() || !S.hasField(Cells)) {
+    for (size_t At : S.Columns) {
+      StringRef Text = trimCell(cell(Cells, At));
+      if (Text.empty())
+        continue;
+      Expected<Value> V = Out.value(*S.Ty, Text);
+      if (!V)
+        return inputError("in '" + S.Name +
+                          "': " + llvm::toString(V.takeError()));
+      return V;
+    }
+    if (S.Default)
+      return *S.Default;
+    if (llvm::none_of(S.Fields, [](auto &F) { return F.Default.has_value(); }))
+      return inputError(S.isGiven()
+                            ? "this row has no value for '" + S.Name + "'"
+                            : "there is no column '" + S.Name +
+                                  "'; name one with --column, or give a "
+                                  "--default");
   }
-  bool HasField = llvm::any_of(
-      llvm::seq(S.Fields.empty() ? 0 : Cells.size()),
-      [&](size_t At) { return S.reads(At) && !Cells[At].trim().empty(); });
-  if (S.Default && !HasField)
-    return *S.Default;
-  if (!HasField && llvm::none_of(S.Fields, [](auto &F) { return F.Default; }))
-    return inputError(S.isGiven() ? "this row has no value for '" + S.Name + "'"
-                                  : "there is no column '" + S.Name +
-                                        "'; name one with --column, or give a "
-                                        "--default");
   SmallVector<Value> Parts;
   for (const Source &F : S.Fields)
     if (Error E = read(F, Cells).moveInto(Parts.emplace_back()))

@@ -27,6 +27,12 @@ public:
   Error bind(Finder Find);
   /// Takes the column \p At if \p Name is a signal with arguments.
   bool bindSignalInstance(StringRef Name, size_t At);
+  /// For a log with no header: this gives each name that could be of use a
+  /// column, and lists it in Wanted after foldName().
+  Error bindWanted();
+  /// The column for \p Name, which is a new one for a signal with arguments.
+  Column findWanted(StringRef Name);
+  std::vector<std::string> Wanted;
   /// Fails if a signal that the rules read has no column.
   Error checkSignals() const;
 
@@ -38,8 +44,8 @@ public:
   Column EventAt, KeyAt;
 
 private:
-  /// Where a value is: in the first of some columns that is not empty, or field
-  /// by field, or else it has a default.
+  /// Where a value is: field by field, or in the first of some columns that is
+  /// not empty, or else it has a default.
   struct Source {
     const Type *Ty = nullptr;
     std::string Name;
@@ -49,6 +55,7 @@ private:
 
     bool reads(size_t At) const;
     bool isGiven() const;
+    bool hasField(ArrayRef<StringRef> Cells) const;
   };
 
   Expected<Source> locate(const Type &T, ArrayRef<std::string> Names,

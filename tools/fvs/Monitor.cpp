@@ -26,7 +26,8 @@ static MonitorOption<cl::opt<LogFormat>>
     Format("format", "The kind of log, if its name does not say",
            cl::values(clEnumValN(LogFormat::Text, "text", "a step a line"),
                       clEnumValN(LogFormat::CSV, "csv", "CSV or TSV"),
-                      clEnumValN(LogFormat::JSONLines, "jsonl", "JSON Lines")));
+                      clEnumValN(LogFormat::JSONLines, "jsonl", "JSON Lines"),
+                      clEnumValN(LogFormat::XES, "xes", "an XES process log")));
 static Text Key("key", "The column that splits the log into traces",
                 cl::value_desc("column"));
 static Text EventColumn("event", "The column that names the event",
@@ -39,6 +40,8 @@ static Flag NoHeader("no-header", "Each row is an event and its arguments");
 static Flag IgnoreUnknown("ignore-unknown", "Drop undeclared events");
 static Flag IsOpen("open", "The log is a prefix, so pending is no failure");
 static Flag ShowAll("all", "Show every finding");
+static Flag Explains("explain",
+                     "Explain findings in long logs too, and count triggers");
 static Flag AsJSON("json", "Write one JSON object a line");
 
 static Error splitPairs(const Texts &Option,
@@ -60,7 +63,7 @@ static Expected<ExitCode> monitor(Compilation &C, raw_ostream &OS) {
   if (Error E = llvm::joinErrors(splitPairs(Columns, Log.Columns),
                                  splitPairs(Defaults, Log.Defaults)))
     return E;
-  return monitorLog(C, {std::move(Log), IsOpen, AsJSON, ShowAll}, OS);
+  return monitorLog(C, {std::move(Log), IsOpen, AsJSON, ShowAll, Explains}, OS);
 }
 
 static ExitCode run() {

@@ -15,6 +15,8 @@ struct MonitorOptions {
   bool AsJSON = false;
   /// Show people every finding, and not only the first few of each rule.
   bool ShowAll = false;
+  /// Explain findings however long the log is, and count triggers.
+  bool Explains = false;
 };
 
 /// Checks the log against the selected rules and systems, and writes each

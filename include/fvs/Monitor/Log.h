@@ -15,7 +15,7 @@
 
 namespace fvs {
 
-enum class LogFormat : uint8_t { Detect, Text, CSV, JSONLines };
+enum class LogFormat : uint8_t { Detect, Text, CSV, JSONLines, XES };
 
 struct LogOptions {
   /// A file, or "-" for standard input.
@@ -67,7 +67,7 @@ struct LogSummary {
 
 /// Gives every step to \p Consume, and those before a malformed one before it
 /// fails. An error starts with the log's name and the line.
-Error readLog(Module &M, const LogOptions &Options, LogSummary &Summary,
+Error readLog(Module &M, LogOptions Options, LogSummary &Summary,
               function_ref<Error(const LogBatch &)> Consume);
 
 } // namespace fvs

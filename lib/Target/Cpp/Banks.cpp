@@ -33,13 +33,17 @@ static uint32_t firstName(uint32_t A, uint32_t B) {
   return A && B ? std::min(A, B) : A + B;
 }
 
-static Bank bankOf(const Plan &P, NamedMachine One) {
+static Bank bankOf(const Plan &P, const NamedMachine &One) {
+  auto NameAt = [&](ArrayRef<uint32_t> Names, size_t I) {
+    return Names.empty() ? One.Name : Names[I];
+  };
   Bank B{One.Mc->Start};
   for (StateId S : llvm::seq(One.Mc->numStates())) {
-    B.Pending.push_back(One.Mc->isOpen(S) ? One.Name : 0);
+    B.Pending.push_back(One.Mc->isOpen(S) ? NameAt(One.Pending, S) : 0);
     for (unsigned Column : llvm::seq(P.lookColumn())) {
       B.Next.push_back(P.M.Labels.leafNumber(One.Mc->next(S, Column)));
-      B.Dying.push_back(S && !B.Next.back() ? One.Name : 0);
+      B.Dying.push_back(S && !B.Next.back() ? NameAt(One.Dying, B.Dying.size())
+                                            : 0);
     }
   }
   return B;
@@ -93,7 +97,7 @@ static void addBank(Bank B, size_t Index, size_t Columns, Parts &Out) {
 bool cpp::addBanks(const Plan &P, ArrayRef<NamedMachine> Machines, Parts &Out) {
   size_t Columns = P.lookColumn();
   std::vector<Bank> Banks;
-  for (NamedMachine One : Machines) {
+  for (const NamedMachine &One : Machines) {
     Bank Own = bankOf(P, One);
     if (auto Both =
             Banks.empty() ? std::nullopt : multiply(Banks.back(), Own, Columns))

@@ -45,13 +45,15 @@ namespace {
 
 class HeaderWriter {
 public:
-  HeaderWriter(const Plan &P, StringRef Name)
-      : P(P), Symbols(P.M.Symbols), Namespace(namespaceFor(Name)),
-        Spell(P, Namespace) {}
+  HeaderWriter(const Plan &P, StringRef Name, Budget &Limits)
+      : P(P), Limits(Limits), Symbols(P.M.Symbols),
+        Namespace(namespaceFor(Name)), Spell(P, Namespace) {}
 
   Error write(raw_ostream &OS);
 
 private:
+  /// The position in Names for the rules \p Some of \p Mc; for all, if none.
+  uint32_t nameOf(const Machine &Mc, const llvm::BitVector &Some = {});
   void addMachines();
   /// Adds a method, and the function in `detail` that it calls. That checks the
   /// arguments, which it calls A0, A1 and so on, and then runs \p Body.
@@ -63,35 +65,51 @@ private:
   std::string detail();
 
   const Plan &P;
+  Budget &Limits;
   const Alphabet &Symbols;
   std::string Namespace;
   Values Spell;
   Parts Out;
   /// The rules to blame. The first is none, and the second is for bad input.
   std::vector<std::string> Names = {"nullptr", "\"\""};
+  llvm::StringMap<uint32_t> NameNumbers;
   std::vector<const Signal *> Signals;
   std::string Methods, Checks;
   size_t NumMethods = 0;
-  bool HasShuffles = false, ReadsData = false;
+  bool HasShuffles = false, ReadsData = false, ChecksBounds = false;
 };
 
 } // namespace
+
+uint32_t HeaderWriter::nameOf(const Machine &Mc, const llvm::BitVector &Some) {
+  SmallVector<StringRef> Rules;
+  for (auto [I, U] : llvm::enumerate(Mc.Units))
+    if (Some.none() || Some[I])
+      Rules.push_back(U->Name);
+  auto [Entry, IsNew] =
+      NameNumbers.try_emplace(quote(llvm::join(Rules, ", ")), Names.size());
+  if (IsNew)
+    Names.push_back(Entry->getKey().str());
+  return Entry->second;
+}
 
 void HeaderWriter::addMachines() {
   std::vector<NamedMachine> All, Plain, WithData;
   for (const Machine &Mc : P.Machines)
     All.push_back({&Mc, 0});
   // The first name wins, and an assumption excuses the other rules.
-  std::stable_partition(All.begin(), All.end(), [](NamedMachine One) {
+  std::stable_partition(All.begin(), All.end(), [](const NamedMachine &One) {
     return One.Mc->Units[0]->Purpose == Role::Assumption;
   });
-  for (NamedMachine One : All) {
-    std::string Name = quote(llvm::join(
-        llvm::map_range(One.Mc->Units, [](const Unit *U) { return U->Name; }),
-        ", "));
-    if (Name != Names.back())
-      Names.push_back(Name);
-    One.Name = Names.size() - 1;
+  for (NamedMachine &One : All) {
+    One.Name = nameOf(*One.Mc);
+    if (auto Blame = One.Mc->Units.size() > 1 ? blameByState(P, *One.Mc, Limits)
+                                              : std::nullopt) {
+      for (const llvm::BitVector &Rules : Blame->Dying)
+        One.Dying.push_back(nameOf(*One.Mc, Rules));
+      for (const llvm::BitVector &Rules : Blame->Pending)
+        One.Pending.push_back(nameOf(*One.Mc, Rules));
+    }
     bool IsPlain = One.Mc->ReadsOnlyEvents && !One.Mc->NeedsClosingStep &&
                    One.Mc->Ghosts.empty();
     (IsPlain ? Plain : WithData).push_back(One);
@@ -123,6 +141,7 @@ void HeaderWriter::addMethod(StringRef Name, ArrayRef<Field> Params,
   }
   Checks += code("inline void call$0(Core &State, $1) {\n", NumMethods,
                  llvm::join(Private, ", "));
+  ChecksBounds |= !Tests.empty();
   if (!Tests.empty())
     Checks += code("  if (!($0))\n    return refuse(State);\n",
                    llvm::join(Tests, " && "));
@@ -220,7 +239,7 @@ inline void blame(Name &Kept, Name Rule) {
 
 )",
            P.lookColumn(), unsignedType(Names.size()), braces(Names));
-  if (ReadsData || NumMethods) {
+  if (ReadsData || ChecksBounds) {
     Spell.Headers.insert({"algorithm", "initializer_list", "iterator"});
     Text += DataText + std::string("\n");
     Out.Members += "  const char *Error = nullptr;\n";
@@ -385,7 +404,7 @@ Error HeaderWriter::write(raw_ostream &OS) {
   Spell.printTypes(OS);
   OS << "namespace detail {\n\n" << Detail << "\n} // namespace detail\n\n";
   OS << code(MonitorClass, ReadsData ? "" : SkipBlocks,
-             ReadsData || NumMethods ? "core_.Error" : "nullptr", Methods);
+             ReadsData || ChecksBounds ? "core_.Error" : "nullptr", Methods);
   OS << "\n} // namespace " << Namespace
      << "\n\n#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif\n";
   for (StringRef Name : Macros)
@@ -424,5 +443,5 @@ Error fvs::writeCppMonitor(Module &M, ArrayRef<const Unit *> Rules,
   for (const Unit *U : Systems)
     if (Error E = addSystem(P, *U, Limits))
       return E;
-  return HeaderWriter(P, Namespace).write(OS);
+  return HeaderWriter(P, Namespace, Limits).write(OS);
 }

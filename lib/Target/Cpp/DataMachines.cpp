@@ -20,7 +20,7 @@ public:
       : P(P), Labels(P.M.Labels), Spell(Spell), Out(Out) {}
 
   void addGhost(const GhostPlan &Ghost, uint32_t Reader);
-  void addMachine(NamedMachine One, size_t Index);
+  void addMachine(const NamedMachine &One, size_t Index);
   void addSignal(const Signal &S);
   void finish();
 
@@ -235,7 +235,7 @@ void DataEmitter::addGhost(const GhostPlan &Ghost, uint32_t Reader) {
                  Name, First, When);
 }
 
-void DataEmitter::addMachine(NamedMachine One, size_t Index) {
+void DataEmitter::addMachine(const NamedMachine &One, size_t Index) {
   const Machine &Mc = *One.Mc;
   std::vector<int32_t> Rows;
   for (Label Next : Mc.Next)
@@ -243,11 +243,18 @@ void DataEmitter::addMachine(NamedMachine One, size_t Index) {
   auto Finals = llvm::map_range(llvm::seq(Mc.numStates()), [&](StateId S) {
     return std::string(Mc.Final[S] ? "true" : "false");
   });
+  std::string Dying = "nullptr", Pending = std::to_string(One.Name);
+  if (!One.Dying.empty()) {
+    Dying = code("GroupDying$0", Index);
+    Pending = code("GroupPending$0[State.At$0]", Index);
+    Tables += code("inline constexpr Name $0[] = $1, GroupPending$2[] = $3;\n",
+                   Dying, numbers(One.Dying), Index, numbers(One.Pending));
+  }
   Tables += code("inline constexpr Diagram Rows$0[] = $1;\n"
                  "inline constexpr bool Final$0[] = $2;\n"
                  "inline constexpr Machine Machine$0 = {Rows$0, Final$0, $3, "
-                 "$4};\n",
-                 Index, numbers(Rows), braces(llvm::to_vector(Finals)),
+                 "$4, $5};\n",
+                 Index, numbers(Rows), braces(llvm::to_vector(Finals)), Dying,
                  One.Name, Mc.NeedsClosingStep && Mc.Affected[P.otherColumn()]);
 
   std::string Advance, IsPending;
@@ -274,7 +281,7 @@ void DataEmitter::addMachine(NamedMachine One, size_t Index) {
   Step += "    " + inColumns(Mc.Affected) + Advance;
   if (Mc.Affected[P.lookColumn()])
     Look += "    " + Advance;
-  Finish += code("    if ($0) blame(Pending, $1);\n", IsPending, One.Name);
+  Finish += code("    if ($0) blame(Pending, $1);\n", IsPending, Pending);
 }
 
 void DataEmitter::addSignal(const Signal &S) {
@@ -364,9 +371,10 @@ void cpp::addDataMachines(const Plan &P, ArrayRef<NamedMachine> Machines,
                           Parts &Out) {
   DataEmitter Emitter(P, Spell, Out);
   for (auto [Index, Ghost] : llvm::enumerate(P.Ghosts)) {
-    const auto *Reader = llvm::find_if(Machines, [I = Index](NamedMachine One) {
-      return llvm::is_contained(One.Mc->Ghosts, I);
-    });
+    const auto *Reader =
+        llvm::find_if(Machines, [I = Index](const NamedMachine &One) {
+          return llvm::is_contained(One.Mc->Ghosts, I);
+        });
     if (Reader != Machines.end())
       Emitter.addGhost(Ghost, Reader->Name);
   }

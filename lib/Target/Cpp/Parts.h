@@ -7,10 +7,20 @@
 
 namespace fvs::cpp {
 
+/// For a group: the rules to blame, by state and column, and by state.
+struct GroupBlame {
+  std::vector<llvm::BitVector> Dying, Pending;
+};
+/// Nothing if the rules are too many or not deterministic.
+std::optional<GroupBlame> blameByState(const Plan &P, const Machine &Mc,
+                                       Budget &Limits);
+
 /// A machine, and the position of its name in the monitor's list.
 struct NamedMachine {
   const Machine *Mc;
   uint32_t Name;
+  /// For a group, the names for its GroupBlame; otherwise empty.
+  std::vector<uint32_t> Dying, Pending;
 };
 
 /// What some machines add to each place in the header.

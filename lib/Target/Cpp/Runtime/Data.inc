@@ -14,6 +14,8 @@ struct Arc {
 struct Machine {
   const Diagram *Rows;
   const bool *Final;
+  /// For a group of rules, those to blame by state and event; else null.
+  const Name *Dying;
   Name Rule;
   /// Whether a trace ends with one more other step.
   bool Closes;

@@ -24,7 +24,8 @@
     if (To < 0 && Column == NumColumns)
       return S;
     if (To <= 0 && S != 0 && Counts)
-      stop(M.Rule, To < 0 ? Failure : nullptr);
+      stop(M.Dying && To == 0 ? M.Dying[static_cast<std::size_t>(S) * NumColumns + Column] : M.Rule,
+           To < 0 ? Failure : nullptr);
     return To < 0 ? 0 : To;
   }
   /// Whether M fails if the trace ends in S.
