@@ -77,12 +77,9 @@ const Expr *Sema::checkSize(const Expr *E, Location Loc) {
     return nullptr;
   Measure Own = measure(*E);
   if (Own.Depth > 2 * MaxNesting)
-    return giveUp(Loc,
-                  "with the definitions that it uses, this nests more than " +
-                      Twine(2 * MaxNesting) + " levels deep");
+    return giveUpOnDepth(Loc);
   if (Own.Size > MaxExpansion)
-    return giveUp(Loc, "this expands to more than " + Twine(MaxExpansion) +
-                           " terms");
+    return giveUpOnSize(Loc);
   return E;
 }
 

@@ -15,6 +15,10 @@
 using namespace fvs;
 using namespace fvs::frontend;
 
+/// With more slots than this, those that are never live together share a
+/// variable, or each state would be as large as the grammar.
+static constexpr size_t MaxNamedSlots = 64;
+
 namespace {
 
 using PlaceId = unsigned;
@@ -66,6 +70,8 @@ private:
 
   ArrayRef<const Slot *> stores(const Occurrence &O) const;
   void findLiveSlots();
+  void shareSlots();
+  const Variable *homeOf(const Slot *Kept) const;
   void dropUnusedSlots();
 
   StateId stateAt(PlaceId P);
@@ -91,6 +97,9 @@ private:
   llvm::DenseMap<unsigned, SmallVector<unsigned, 1>> LeftCycles;
   /// While a left-linear cycle is built: the place after each nonterminal.
   llvm::SmallDenseMap<unsigned, PlaceId> After;
+
+  /// The variable that stands in for a slot's own, if slots share variables.
+  llvm::DenseMap<const Variable *, const Variable *> Homes;
 
   std::vector<PlaceId> StatePlaces;
   llvm::StringMap<unsigned> StateNames;
@@ -214,6 +223,41 @@ void Builder::findLiveSlots() {
   }
 }
 
+/// Greedy colouring, as in register allocation.
+void Builder::shareSlots() {
+  llvm::MapVector<const Slot *, SmallVector<PlaceId, 2>> Ranges;
+  for (PlaceId P = 0; P != Places.size(); ++P)
+    for (const Slot *Live : Places[P].Live)
+      Ranges[Live].push_back(P);
+  if (Ranges.size() <= MaxNamedSlots)
+    return;
+  SmallVector<const Variable *> Pool;
+  for (auto &[Own, Range] : Ranges) {
+    llvm::SmallPtrSet<const Variable *, 8> Taken;
+    for (PlaceId P : Range) {
+      if (!spend(Places[P].Live.size() + Pool.size()))
+        return;
+      for (const Slot *Other : Places[P].Live)
+        Taken.insert(Homes.lookup(Other->Var));
+    }
+    const Variable &V = *Own->Var;
+    auto *Home = llvm::find_if(Pool, [&](const Variable *Shared) {
+      return !Taken.contains(Shared) && areAlike(*Shared->Ty, *V.Ty);
+    });
+    if (Home == Pool.end()) {
+      StringRef Name = Ctx.save(("argument." + Twine(Pool.size() + 1)).str());
+      Home = &Pool.emplace_back(Ctx.create(Variable{Name, V.Ty, V.Loc}));
+      A.Variables.push_back({*Home, Own->Unset});
+    }
+    Homes[&V] = *Home;
+  }
+}
+
+const Variable *Builder::homeOf(const Slot *Kept) const {
+  const Variable *Shared = Homes.lookup(Kept->Var);
+  return Shared ? Shared : Kept->Var;
+}
+
 /// Most slots only carry a value within one transition.
 void Builder::dropUnusedSlots() {
   llvm::DenseSet<const Slot *> Used;
@@ -221,7 +265,7 @@ void Builder::dropUnusedSlots() {
     Used.insert(Places[P].Live.begin(), Places[P].Live.end());
   llvm::erase_if(A.Variables, [&](const StateVariable &V) {
     const Slot *Own = G.SlotOf.lookup(V.Var);
-    return Own && !Used.contains(Own);
+    return Own && (!Used.contains(Own) || !Homes.empty());
   });
 }
 
@@ -318,13 +362,13 @@ void Builder::addTransition(PlaceId From, Move Step, const Given *Values) {
   llvm::SmallPtrSet<const void *, 8> Kept;
   for (const Slot *Live : Places[To].Live) {
     const Given *Found = lookup(Values, Live);
-    Kept.insert(Live);
+    Kept.insert(homeOf(Live));
     Kept.insert(Found);
     if (Found && !Live->isReadBy(*Found->Val))
       T.Body.push_back(Live->store(B, Found->Val));
   }
   for (const Slot *Old : Places[From].Live)
-    if (!Kept.contains(Old))
+    if (!Kept.contains(homeOf(Old)))
       T.Body.push_back(Old->clear(B));
   // An argument that is out of range is an error even if nothing reads it.
   for (const Given *V = Values; V && spend(); V = V->Earlier) {
@@ -340,6 +384,13 @@ void Builder::addTransition(PlaceId From, Move Step, const Given *Values) {
            .Val = &Val,
            .Var = Ctx.create(Variable{"unread", Val.Ty, Val.Loc})});
   }
+  if (!Homes.empty())
+    forEachExpr(T, [&](const Expr *&Root) {
+      Root = B.rewrite(Root, [&](const Expr &E) {
+        const Variable *Home = Homes.lookup(E.Var);
+        return Home ? B.read(Home) : nullptr;
+      });
+    });
   spend(4 + T.Body.size() + Kept.size());
   T.From = stateAt(From);
   T.To = stateAt(To);
@@ -399,6 +450,7 @@ std::vector<SmallVector<unsigned, 1>> Builder::build() {
     buildNonterminal(Places[Entry].Owner, Entry, After);
   }
   findLiveSlots();
+  shareSlots();
 
   StateId First = stateAt(Start);
   A.States[First].IsStart = true;

@@ -8,8 +8,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Syntax.h"
+#include "Tokens.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 
 // Last, because ANTLR undefines the C library's EOF.
 #include "LanguagesParser.h"
@@ -19,55 +19,8 @@ using namespace fvs::frontend;
 using Generated = LanguagesParser;
 
 static constexpr size_t EndOfFile = antlr4::Token::EOF;
-static constexpr unsigned MaxSyntaxErrors = 50;
 /// Each level of parentheses takes four rules.
 static constexpr unsigned MaxOpenRules = 4 * MaxNesting;
-
-static bool isArrow(const Token &T) {
-  return T.is("->") || T.is("::=") || T.is("\xE2\x86\x92");
-}
-
-static bool isOneOf(const Token &T, std::initializer_list<StringRef> Texts) {
-  return llvm::is_contained(Texts, T.Text);
-}
-
-/// 1 for an opening bracket, -1 for a closing one, and otherwise 0.
-static int bracket(const Token &T) {
-  return isOneOf(T, {"(", "[", "-[", "{"}) - isOneOf(T, {")", "]", "}"});
-}
-
-/// Whether the tokens are `A ->` or `A(x:`, and so start a production.
-static bool startsProduction(ArrayRef<Token> T) {
-  return T.size() > 1 && T[0].isName() &&
-         (isArrow(T[1]) || (T.size() > 3 && T[1].is("(") && T[3].is(":")));
-}
-
-/// Adds the `;` for which a line end stands after a bare production.
-static std::vector<Token> endBareProductions(ArrayRef<Token> Tokens) {
-  std::vector<Token> Result;
-  bool AtItem = true, InProduction = false;
-  int Depth = 0;
-  for (auto [I, T] : llvm::enumerate(Tokens)) {
-    ArrayRef<Token> Rest = Tokens.drop_front(I);
-    if (InProduction && !Depth && (T.StartsLine || T.K == Token::End)) {
-      const Token &Last = Tokens[I - 1];
-      bool GoesOn = isOneOf(T, {"|", ";", "[", "{"}) || isArrow(T) ||
-                    Last.is("|") || isArrow(Last);
-      if (!GoesOn || startsProduction(Rest)) {
-        Result.push_back({.K = Token::Punctuation,
-                          .Text = Last.Text.drop_front(Last.Text.size())});
-        AtItem = true;
-      }
-    }
-    if (AtItem)
-      InProduction = startsProduction(Rest);
-    Depth += bracket(T);
-    AtItem = !Depth && (T.is(";") || (T.is("}") && !InProduction));
-    InProduction &= !AtItem;
-    Result.push_back(T);
-  }
-  return Result;
-}
 
 namespace {
 
@@ -104,6 +57,7 @@ private:
   void setCurrentType(size_t Type) {
     static_cast<antlr4::CommonToken *>(getCurrentToken())->setType(Type);
   }
+  std::string spelling(size_t Type) const;
   size_t typeOf(size_t Index) const;
   size_t keywordHere();
   void chooseMeaning();
@@ -156,10 +110,9 @@ private:
 TreeParser::TreeParser(Context &Ctx, Diagnostics &Diags,
                        std::vector<Token> Lexed)
     : Generated(nullptr), Diags(Diags), Tree(Ctx), Tokens(std::move(Lexed)) {
-  const antlr4::dfa::Vocabulary &Words = getVocabulary();
-  for (size_t Type = 1; Type <= Words.getMaxTokenType(); ++Type)
-    if (std::string Quoted(Words.getLiteralName(Type)); !Quoted.empty())
-      Literals[StringRef(Quoted).drop_front().drop_back().ltrim('\\')] = Type;
+  for (size_t Type = 1; Type <= getVocabulary().getMaxTokenType(); ++Type)
+    if (std::string Text = spelling(Type); !Text.empty())
+      Literals[Text] = Type;
 
   std::vector<std::unique_ptr<antlr4::Token>> Typed;
   for (size_t I = 0; I != Tokens.size(); ++I)
@@ -170,6 +123,15 @@ TreeParser::TreeParser(Context &Ctx, Diagnostics &Diags,
   setErrorHandler(std::make_shared<Strategy>(*this));
   setBuildParseTree(false);
   addParseListener(this);
+}
+
+/// The text of a keyword or an operator; nothing for any other token.
+std::string TreeParser::spelling(size_t Type) const {
+  std::string Quoted(getVocabulary().getLiteralName(Type));
+  // Newer tools escape '?', for fear of trigraphs.
+  SmallVector<StringRef, 2> Pieces;
+  StringRef(Quoted).slice(1, Quoted.size() - 1).split(Pieces, "\\u003F");
+  return llvm::join(Pieces, "?");
 }
 
 /// The type that a token has unless chooseMeaning() gives it another.
@@ -388,9 +350,8 @@ std::string TreeParser::describe(ArrayRef<size_t> Expected) {
     else if (Type == NAME || Type == STRING)
       Words.push_back(Type == NAME ? "a name" : "a file name in quotes");
     else
-      Words.push_back(Type == RECORD
-                          ? "fields in braces"
-                          : std::string(getVocabulary().getLiteralName(Type)));
+      Words.push_back(Type == RECORD ? "fields in braces"
+                                     : "'" + spelling(Type) + "'");
   }
   std::ranges::stable_partition(Words, [](const std::string &Word) {
     return Word[0] != '\'' || llvm::isAlpha(Word[1]);
@@ -477,29 +438,6 @@ const Node *TreeParser::run(function_ref<void()> StartRule) {
     return nullptr;
   }
   return NumErrors ? nullptr : Tree.top();
-}
-
-/// The tokens of \p Text up to the End; none if any is malformed.
-static std::vector<Token> lex(Diagnostics &Diags, StringRef Text) {
-  std::vector<Token> Tokens;
-  unsigned NumInvalid = 0;
-  Lexer Lex(Text);
-  do {
-    Token T = Lex.next();
-    if (T.K == Token::Invalid) {
-      Diags.error(
-          locationOf(T.Text.take_until([](char C) { return C == '\n'; })),
-          Lexer::explain(T));
-      ++NumInvalid;
-    }
-    if (T.is("[") && !T.AfterSpace && !Tokens.empty() && Tokens.back().is("-"))
-      Tokens.back().Text = StringRef(T.Text.data() - 1, 2);
-    else
-      Tokens.push_back(T);
-  } while (Tokens.back().K != Token::End && NumInvalid < MaxSyntaxErrors);
-  if (NumInvalid)
-    Tokens.clear();
-  return Tokens;
 }
 
 const Node *frontend::parseDeclarations(Context &Ctx, Diagnostics &Diags,

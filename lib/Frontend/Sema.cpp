@@ -44,6 +44,17 @@ std::nullptr_t Sema::giveUp(Location Loc, const Twine &Message) {
   return nullptr;
 }
 
+std::nullptr_t Sema::giveUpOnDepth(Location Loc) {
+  return giveUp(Loc,
+                "with the definitions that it uses, this nests more than " +
+                    Twine(2 * MaxNesting) + " levels deep");
+}
+
+std::nullptr_t Sema::giveUpOnSize(Location Loc) {
+  return giveUp(Loc,
+                "this expands to more than " + Twine(MaxExpansion) + " terms");
+}
+
 bool Sema::checkUnique(llvm::StringMap<Location> &Seen, const Node &Name) {
   auto [Entry, IsNew] = Seen.try_emplace(Name.Text, Name.nameLoc());
   if (!IsNew) {
@@ -58,11 +69,9 @@ Sema::Descent::Descent(Sema &S, Location Loc, unsigned Levels)
   if (S.GaveUp)
     return;
   if (S.Nesting > 2 * MaxNesting)
-    S.giveUp(Loc, "with the definitions that it uses, this nests more than " +
-                      Twine(2 * MaxNesting) + " levels deep");
+    S.giveUpOnDepth(Loc);
   else if (S.Allowance-- == 0)
-    S.giveUp(Loc,
-             "this expands to more than " + Twine(MaxExpansion) + " terms");
+    S.giveUpOnSize(Loc);
 }
 
 Scope Sema::with(Scope S, Local L) {

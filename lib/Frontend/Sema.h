@@ -132,6 +132,8 @@ public:
   void note(Location Loc, const Twine &Message);
   /// For input past a limit: nothing more is lowered.
   std::nullptr_t giveUp(Location Loc, const Twine &Message);
+  std::nullptr_t giveUpOnDepth(Location Loc);
+  std::nullptr_t giveUpOnSize(Location Loc);
   bool hasGivenUp() const { return GaveUp; }
   /// Errors so far, those that were not printed again included.
   unsigned numFailures() const { return NumFailures; }

@@ -2,6 +2,7 @@
 
 #include "Compiled.h"
 #include "fvs/Engine/System.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <random>
 #include <set>
 
@@ -292,9 +293,18 @@ TEST(Grammar, PassesDataFromLeftToRight) {
   size_t Total = 0;
   for (unsigned Seed = 0; Seed != 600; ++Seed) {
     DataGrammar G(Seed);
+    // Many more parameters, which no short word reaches, make slots share.
+    if (Seed % 2) {
+      G.Text += "S -> b b b b b P0(0); P70(k: 0..2) -> a(k);";
+      for (unsigned I = 0; I != 70; ++I)
+        G.Text += llvm::formatv("P{0}(k: 0..2) -> a(k) P{1}(k);", I, I + 1);
+    }
     SCOPED_TRACE(G.Text);
     Compiled C(G.Text);
     ASSERT_EQ(C.Errors, std::vector<std::string>());
+    if (Seed % 2) {
+      ASSERT_LT(C.system().Variables.size(), 12u);
+    }
     Words Expected = G.derive();
     ASSERT_EQ(wordsOf(C, DataGrammar::MaxLength), Expected);
     Total += Expected.size();

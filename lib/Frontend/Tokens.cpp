@@ -1,0 +1,73 @@
+//===- Tokens.cpp - The tokens that the parser is given -------------------===//
+
+#include "Tokens.h"
+
+using namespace fvs;
+using namespace fvs::frontend;
+
+bool frontend::isArrow(const Token &T) {
+  return T.is("->") || T.is("::=") || T.is("\xE2\x86\x92");
+}
+
+bool frontend::isOneOf(const Token &T, std::initializer_list<StringRef> Texts) {
+  return llvm::is_contained(Texts, T.Text);
+}
+
+/// 1 for an opening bracket, -1 for a closing one, and otherwise 0.
+static int bracket(const Token &T) {
+  return isOneOf(T, {"(", "[", "-[", "{"}) - isOneOf(T, {")", "]", "}"});
+}
+
+/// Whether the tokens are `A ->` or `A(x:`, and so start a production.
+static bool startsProduction(ArrayRef<Token> T) {
+  return T.size() > 1 && T[0].isName() &&
+         (isArrow(T[1]) || (T.size() > 3 && T[1].is("(") && T[3].is(":")));
+}
+
+std::vector<Token> frontend::endBareProductions(ArrayRef<Token> Tokens) {
+  std::vector<Token> Result;
+  bool AtItem = true, InProduction = false;
+  int Depth = 0;
+  for (auto [I, T] : llvm::enumerate(Tokens)) {
+    ArrayRef<Token> Rest = Tokens.drop_front(I);
+    if (InProduction && !Depth && (T.StartsLine || T.K == Token::End)) {
+      const Token &Last = Tokens[I - 1];
+      bool GoesOn = isOneOf(T, {"|", ";", "[", "{"}) || isArrow(T) ||
+                    Last.is("|") || isArrow(Last);
+      if (!GoesOn || startsProduction(Rest)) {
+        Result.push_back({.K = Token::Punctuation,
+                          .Text = Last.Text.drop_front(Last.Text.size())});
+        AtItem = true;
+      }
+    }
+    if (AtItem)
+      InProduction = startsProduction(Rest);
+    Depth += bracket(T);
+    AtItem = !Depth && (T.is(";") || (T.is("}") && !InProduction));
+    InProduction &= !AtItem;
+    Result.push_back(T);
+  }
+  return Result;
+}
+
+std::vector<Token> frontend::lex(Diagnostics &Diags, StringRef Text) {
+  std::vector<Token> Tokens;
+  unsigned NumInvalid = 0;
+  Lexer Lex(Text);
+  do {
+    Token T = Lex.next();
+    if (T.K == Token::Invalid) {
+      Diags.error(
+          locationOf(T.Text.take_until([](char C) { return C == '\n'; })),
+          Lexer::explain(T));
+      ++NumInvalid;
+    }
+    if (T.is("[") && !T.AfterSpace && !Tokens.empty() && Tokens.back().is("-"))
+      Tokens.back().Text = StringRef(T.Text.data() - 1, 2);
+    else
+      Tokens.push_back(T);
+  } while (Tokens.back().K != Token::End && NumInvalid < MaxSyntaxErrors);
+  if (NumInvalid)
+    Tokens.clear();
+  return Tokens;
+}
