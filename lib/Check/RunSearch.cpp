@@ -231,6 +231,8 @@ FoundRun RunSearch::findEndlessRun(bool OnlyInternalCycles) {
     return limitError("the acceptance condition is too intricate");
   // Only the edges that a wanted cycle can use are stored.
   Graph Candidates;
+  // Memory that is only reserved costs nothing, where growing would copy.
+  Candidates.reserve(2 * size_t(Space.size()), Space.numArcs());
   Expected<uint32_t> Done = search(
       [&](Node) {
         Candidates.addState(false);

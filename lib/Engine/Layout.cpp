@@ -6,9 +6,9 @@
 
 using namespace fvs;
 
-static constexpr unsigned MaxFieldBits = 32, MaxDigitBits = 5;
+static constexpr unsigned MaxFieldBits = 32;
 static constexpr unsigned FirstCodeBits = 10;
-/// A Digit names one of 2^16 words, and a word has at least two fields.
+/// Bits name one of 2^16 words, and a word has at least two fields.
 static constexpr uint64_t MaxFields = 1 << 15;
 
 Layout::Layout(const System &Sys)
@@ -37,15 +37,15 @@ void Layout::split(unsigned Index, uint64_t Room,
       split(First + I, Room / NumParts, Shared);
     return;
   }
-  unsigned Bits = llvm::bit_width(Ctx.countValues(T).value_or(UINT64_MAX) - 1);
-  if (T.isInterval() && Bits <= MaxFieldBits) {
-    Places[Index].Width = Bits;
+  unsigned Needed = llvm::bit_width(Ctx.countValues(T).value_or(UINT64_MAX) - 1);
+  if (T.isInterval() && Needed <= MaxFieldBits) {
+    Places[Index].Width = Needed;
     return;
   }
   Dictionary *&Names = Shared[&T];
   if (!Names) {
     Names = &Dictionaries.emplace_back();
-    Names->Width = std::min(Bits, FirstCodeBits);
+    Names->Width = std::min(Needed, FirstCodeBits);
   }
   Places[Index].Names = Names;
 }
@@ -59,7 +59,7 @@ void Layout::assignBits() {
     if (!P.Width)
       continue;
     auto *Room = llvm::find_if(
-        Used, [&](unsigned Bits) { return Bits + P.Width <= 64; });
+        Used, [&](unsigned Taken) { return Taken + P.Width <= 64; });
     if (Room == Used.end())
       Room = &Used.emplace_back(0);
     P.WordIndex = Room - Used.begin();
@@ -181,13 +181,7 @@ Value Layout::View::readPlace(unsigned Index) {
       Parts.push_back(readPlace(P.FirstPart + I));
     return L.Ctx.tuple(Parts);
   }
-  // The highest digit comes first, so that near values share their tables.
   if (P.Width && Seen.try_emplace(Index).second)
-    for (unsigned Left = P.Width; Left;) {
-      unsigned Bits = (Left - 1) % MaxDigitBits + 1;
-      Left -= Bits;
-      Digits.push_back({uint16_t(P.WordIndex), uint8_t(P.Shift + Left),
-                        uint8_t((1 << Bits) - 1)});
-    }
+    Fields.push_back({uint16_t(P.WordIndex), uint8_t(P.Shift), uint8_t(P.Width)});
   return L.decode(P, Packed);
 }

@@ -49,7 +49,7 @@ void Memo::lookUp(Batch &B) const {
   const uint32_t Size = B.Size;
   if (Table->More & Unbuilt) {
     for (uint32_t S = 0; S != Size; ++S)
-      B.Misses.push_back({S, 0});
+      B.Misses.push_back({{}, S});
     return;
   }
 
@@ -59,14 +59,14 @@ void Memo::lookUp(Batch &B) const {
   // There is room for one result and one test of this state, and Left others.
   auto Visit = [&](Test T, uint32_t S,
                    size_t Left) __attribute__((always_inline)) {
-    uint32_t Index = T.Base + T.On.of(States + S * Stride);
-    for (const Entry *E = Table + Index;; E = Table + E->More) {
+    const Word *Packed = States + S * Stride;
+for (const Entry *E = LLVM_LIKELY(T.On.Width <= MaxNarrowBits) ? Table + T.Base + T.On.of(Packed) : &follow(T, Packed);; E = Table + E->More) {
       Hits.appendIf(E->Result, {S, E->Result});
       Queue.appendIf(E->Next.Base, {E->Next, S});
       if (LLVM_LIKELY(!E->More))
         return;
       if (E->More & Unbuilt)
-        return B.Misses.push_back({S, Index});
+        return B.Misses.push_back({T, S});
       Hits.makeRoom(Left);
       Queue.makeRoom(Left);
     }
@@ -91,8 +91,11 @@ void Memo::lookUp(Batch &B) const {
       size_t Count = Now.size();
       Hits.makeRoom(Count);
       Queue.makeRoom(Count);
-      for (const Pending &P : Now)
-        Visit(P.Next, P.State, Count);
+      if (NumHashed > 1 << 14)
+ for (const Pending &P : Now)
+   if (P.Next.On.Width > MaxNarrowBits)
+     __builtin_prefetch(&Hashed[homeOf(keyOf(P.Next, States + P.State * Stride))]);
+for (const Pending &P : Now) Visit(P.Next, P.State, Count);
     }
     if (!Root->More)
       break;
@@ -100,15 +103,31 @@ void Memo::lookUp(Batch &B) const {
   Hits.finish();
 }
 
+void Memo::set(Test T, const Word *Packed, Entry Built) {
+  if (T.On.Width <= MaxNarrowBits) {
+    Entries[T.Base + T.On.of(Packed)] = Built;
+    return;
+  }
+  // A small table is kept sparse, since a second probe costs a wrong guess.
+  if (++NumHashed * (HashShift > 48 ? 6 : 2) > Hashed.size()) {
+    --HashShift;
+    for (const Slot &S : std::exchange(Hashed, std::vector<Slot>(2 * Hashed.size())))
+      if (S.Key)
+        Hashed[slotOf(S.Key)] = S;
+  }
+  uint64_t Key = keyOf(T, Packed);
+  Hashed[slotOf(Key)] = {Key, Built};
+}
+
 /// Runs the jobs that wait at an entry, and grows the tree along one state.
-void Memo::build(uint32_t Index, Batch &B, uint32_t State) {
+void Memo::build(Test From, Batch &B, uint32_t State) {
   struct Outcome {
     uint32_t Job;
-    SmallVector<Digit, 16> Digits;
+    SmallVector<Bits, 16> Fields;
     SmallVector<uint32_t, 2> Results;
   };
   const Word *Packed = B.States + size_t(State) * L.numWords();
-  Waiters Here = Waiting[Entries[Index].More & ~Unbuilt];
+  Waiters Here = Waiting[follow(From, Packed).More & ~Unbuilt];
   bool Remembers = !isFull();
   SmallVector<Outcome, 4> Outcomes;
   for (uint32_t Job : ArrayRef(Jobs).slice(Here.First, Here.Count)) {
@@ -116,7 +135,7 @@ void Memo::build(uint32_t Index, Batch &B, uint32_t State) {
     Outcome &Got = Outcomes.emplace_back();
     Got.Job = Job;
     Run(Job, View, Got.Results);
-    Got.Digits = std::move(View.Digits);
+    Got.Fields = std::move(View.Fields);
     for (uint32_t Result : Got.Results)
       B.Hits.push_back({State, Result});
   }
@@ -124,66 +143,66 @@ void Memo::build(uint32_t Index, Batch &B, uint32_t State) {
     return;
 
   struct Task {
-    uint32_t Index, Depth;
+    Test From;
+ uint32_t Depth;
     SmallVector<const Outcome *, 4> Members;
   };
-  SmallVector<Task, 4> Tasks = {{Index, Here.Depth, {}}};
+  SmallVector<Task, 4> Tasks = {{From, Here.Depth, {}}};
   for (const Outcome &Got : Outcomes)
     Tasks[0].Members.push_back(&Got);
   while (!Tasks.empty()) {
     Task T = Tasks.pop_back_val();
     SmallVector<uint32_t, 4> Results;
-    std::map<Digit, SmallVector<const Outcome *, 4>> Forks;
+    std::map<Bits, SmallVector<const Outcome *, 4>> Forks;
     for (const Outcome *Got : T.Members)
-      if (Got->Digits.size() == T.Depth)
+      if (Got->Fields.size() == T.Depth)
         Results.append(Got->Results);
       else
-        Forks[Got->Digits[T.Depth]].push_back(Got);
+        Forks[Got->Fields[T.Depth]].push_back(Got);
 
     SmallVector<Test, 4> Tests;
     for (auto &[On, Members] : Forks) {
       Tests.push_back({uint32_t(Entries.size()), On});
-      Entries.append(On.Mask + 1, {.More = Unbuilt | uint32_t(Waiting.size())});
+      Entries.append(On.Width <= MaxNarrowBits ? 1 << On.Width : 1, {.More = Unbuilt | uint32_t(Waiting.size())});
       Waiting.push_back(
           {uint32_t(Jobs.size()), uint32_t(Members.size()), T.Depth + 1});
       for (const Outcome *Got : Members)
         Jobs.push_back(Got->Job);
       Tasks.push_back(
-          {Tests.back().Base + On.of(Packed), T.Depth + 1, std::move(Members)});
+          {Tests.back(), T.Depth + 1, std::move(Members)});
     }
     size_t Length = std::max({Results.size(), Tests.size(), size_t(1)});
     Results.resize(Length);
     Tests.resize(Length);
-    for (size_t I = 0; I != Length; ++I) {
-      uint32_t More = I + 1 == Length ? 0 : Entries.size();
-      Entries[T.Index] = {Tests[I], Results[I], More};
-      T.Index = More;
-      if (More)
-        Entries.emplace_back();
-    }
+    auto EntryAt = [&, First = uint32_t(Entries.size())](uint32_t I) {
+      return Entry{Tests[I], Results[I], I + 1 == Length ? 0 : First + I};
+    };
+    set(T.From, Packed, EntryAt(0));
+    for (uint32_t I = 1; I != Length; ++I)
+      Entries.push_back(EntryAt(I));
   }
 }
 
 Error Memo::resolve(Batch &B, function_ref<Error()> GoOn) {
-  SmallVector<uint32_t, 16> Stack;
-  for (Hit Miss : B.Misses) {
+  SmallVector<Test, 16> Stack;
+  for (const Pending &Miss : B.Misses) {
     const Word *Packed = B.States + size_t(Miss.State) * L.numWords();
     // An earlier miss may have built this entry, and some below it.
-    for (Stack.push_back(Miss.What); !Stack.empty();) {
-      uint32_t Index = Stack.pop_back_val();
-      Entry E = Entries[Index];
+    for (Stack.push_back(Miss.Next); !Stack.empty();) {
+      Test T = Stack.pop_back_val();
+      Entry E = follow(T, Packed);
       if (E.More & Unbuilt) {
         if (Error Stop = GoOn())
           return Stop;
-        build(Index, B, Miss.State);
+        build(T, B, Miss.State);
         continue;
       }
       if (E.Result)
         B.Hits.push_back({Miss.State, E.Result});
       if (E.More)
-        Stack.push_back(E.More);
+        Stack.push_back({E.More, {}});
       if (E.Next.Base)
-        Stack.push_back(E.Next.Base + E.Next.On.of(Packed));
+        Stack.push_back(E.Next);
     }
   }
   B.Misses.clear();

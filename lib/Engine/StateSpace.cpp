@@ -230,7 +230,7 @@ Error StateSpace::Search::insert(llvm::MutableArrayRef<Chunk> Round) {
   forEach(NumShards, Total > 1 << 14, [&](size_t Shard) {
     StateTable::Added &New = Added[Shard];
     New.States.clear();
-    New.Slots.clear();
+    New.Ids.clear();
     for (Chunk &C : Round) {
       if (C.Targets[Shard].empty())
         continue;
@@ -250,7 +250,7 @@ Error StateSpace::Search::insert(llvm::MutableArrayRef<Chunk> Round) {
   }
   if (Wanted.KeepGraph)
     forEach(NumShards, Count > 1 << 14, [&](size_t Shard) {
-      Table->renumber(Added[Shard], Space.NumStates + Offsets[Shard]);
+      StateTable::renumber(Added[Shard], Space.NumStates + Offsets[Shard]);
     });
   Space.NumStates += Count;
   return Error::success();
@@ -269,7 +269,7 @@ Error StateSpace::Search::storeArcs(llvm::MutableArrayRef<Chunk> Round) {
     return limitError(What + " has too many steps to store");
   extend(Space.Arcs, End - Space.Arcs.size());
   StateId FirstNew =
-      Space.NumStates - Offsets.back() - Added.back().Slots.size();
+      Space.NumStates - Offsets.back() - Added.back().Ids.size();
   forEach(Round.size(), Round.size() > 2, [&](size_t Index) {
     Chunk &C = Round[Index];
     std::array<const uint32_t *, NumShards> Next;

@@ -1,8 +1,8 @@
 //===- StateTable.h - The set of packed states that were seen -------------===//
 //
-// Open addressing, with the states in the slots themselves, so that a look-up
-// is one cache miss and can be prefetched. The hash picks one of a fixed number
-// of shards, which different threads may fill at once.
+// Open addressing by buckets, with the states in the buckets themselves, so that
+// a look-up is one cache miss that can be prefetched, and one branch. The hash
+// picks one of a fixed number of shards, which threads may fill at once.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,7 +12,7 @@
 #include "fvs/Engine/Layout.h"
 #include "llvm/Support/Memory.h"
 #include <array>
-#include <cstring>
+
 
 namespace fvs {
 
@@ -36,8 +36,7 @@ public:
   using ForEach = function_ref<void(size_t, function_ref<void(size_t)>)>;
 
   /// With \p HasIds, each state has a number beside it.
-  StateTable(unsigned Words, bool HasIds)
-      : Words(Words), SlotBytes(Words * sizeof(Word) + HasIds * 4) {}
+  StateTable(unsigned Words, bool HasIds) : Words(Words), HasIds(HasIds) {}
 
   template <typename Width> static uint64_t hash(const Word *S, Width Words) {
     uint64_t Hash = 0;
@@ -57,23 +56,22 @@ public:
   /// The states that were new to a shard.
   struct alignas(64) Added {
     SmallVector<Word, 0> States;
-    SmallVector<char *, 0> Slots;
+    SmallVector<uint32_t *, 0> Ids;
   };
   /// Inserts \p States, all of one shard. If there are ids, \p Ids gets them; a
   /// new state's is \p FirstNew plus its position in \p New.
   void insert(unsigned Shard, ArrayRef<Word> States, Added &New,
               uint32_t FirstNew, uint32_t *Ids);
   /// Gives the new states their final ids, from \p First on.
-  void renumber(const Added &New, uint32_t First);
+  static void renumber(const Added &New, uint32_t First);
 
 private:
-  char *shard(unsigned Index) const {
-    return static_cast<char *>(Memory.base()) + Index * Capacity * SlotBytes;
-  }
+  /// Calls \p Body with a description of a bucket.
+  template <typename Callable> void withShape(Callable Body) const;
 
   unsigned Words;
-  size_t SlotBytes;
-  /// The slots in each shard.
+  bool HasIds;
+  /// The buckets in each shard.
   size_t Capacity = 0;
   Counts Sizes = {};
   llvm::sys::OwningMemoryBlock Memory;

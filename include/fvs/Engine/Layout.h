@@ -17,22 +17,22 @@ namespace fvs {
 
 using Word = uint64_t;
 
-/// A few bits of a field, which index a table.
-struct Digit {
+/// Where a field lies in a packed state.
+struct Bits {
   uint16_t WordIndex;
-  uint8_t Shift, Mask;
+  uint8_t Shift, Width;
 
   uint32_t of(const Word *Packed) const {
-    return (Packed[WordIndex] >> Shift) & Mask;
+    return (Packed[WordIndex] >> Shift) & ((Word(1) << Width) - 1);
   }
-  auto operator<=>(const Digit &) const = default;
+  auto operator<=>(const Bits &) const = default;
 };
 
 class Layout {
 public:
   explicit Layout(const System &Sys);
 
-  /// The first word of a packed state is never zero.
+  /// The first word of a packed state is odd.
   unsigned numWords() const { return NumWords; }
 
   void pack(const State &S, Word *Packed);
@@ -45,7 +45,7 @@ public:
     Value read(unsigned Slot, ArrayRef<Value> Path) override;
 
     /// Each once, in the order of their first reading.
-    SmallVector<Digit, 16> Digits;
+    SmallVector<Bits, 16> Fields;
 
   private:
     friend class Layout;

@@ -57,6 +57,7 @@ public:
       return {};
     return {Arcs.data() + ArcStarts[S], Arcs.data() + ArcStarts[S + 1]};
   }
+  size_t numArcs() const { return Arcs.size(); }
   /// For a caller that will soon want arcs(S).
   void prefetchIndex(StateId S) const {
     __builtin_prefetch(ArcStarts.data() + std::min(S, NumExpanded));
