@@ -445,8 +445,11 @@ static bool isWanted(const CheckRequest &Request, const Finding &F) {
 }
 
 Error Checker::search(unsigned Threads) {
-  KeepsGraph = !Assumptions.empty() || !Rules.empty() ||
-               Sys.hasInternalSteps() || isa<Automaton>(Sys.unit());
+  bool NeedsGraph =
+      !Assumptions.empty() || !Rules.empty() || isa<Automaton>(Sys.unit()) ||
+      (Sys.hasInternalSteps() && Request.wants(CheckKind::Livelock));
+  // Only a graph gives the fewest visible steps, and a small one costs little.
+  KeepsGraph = NeedsGraph || Sys.hasInternalSteps();
   if (Error E = StateSpace::create(Sys, {KeepsGraph, Threads}, Limits)
                     .moveInto(Space))
     return E;
@@ -467,6 +470,12 @@ Error Checker::search(unsigned Threads) {
                   });
     if (IsLast || !IsOpen)
       return Error::success();
+    if (KeepsGraph && !NeedsGraph && Enough >= 1 << 14) {
+      KeepsGraph = false;
+      if (Error E = StateSpace::create(Sys, {KeepsGraph, Threads}, Limits)
+                        .moveInto(Space))
+        return E;
+    }
     uint64_t Factor = !KeepsGraph ? 2 : Enough < 1 << 18 ? 16 : 64;
     Enough = std::max<uint64_t>(Enough * Factor, Space->numExpanded() + 1);
   }

@@ -1,6 +1,7 @@
 //===- Examples.cpp - The valid and invalid traces of a system ------------===//
 
 #include "Examples.h"
+#include "fvs/Check/FailedMatch.h"
 #include "fvs/Engine/Walk.h"
 
 using namespace fvs;
@@ -25,8 +26,8 @@ static std::string describeFailure(Context &Ctx, const Example &Ex,
                        : "the system accepts this trace";
   if (Taken == Labels.size())
     return "the system takes these steps, but cannot stop after them";
-  return "step " + std::to_string(Taken + 1) + ", '" + Labels[Taken]->str(Ctx) +
-         "', is not possible";
+  return "step " + std::to_string(Taken + 1) + ", '" +
+         quoteLabel(Ctx, *Labels[Taken]) + "', is not possible";
 }
 
 Error fvs::checkExample(System &Sys, const Example &Ex, Budget &Limits,

@@ -157,6 +157,14 @@ bool Matcher::findFailure() {
   });
 }
 
+std::string fvs::quoteLabel(Context &Ctx, const Expr &Label) {
+  const char *Start = Label.Loc.Start.getPointer();
+  StringRef Text(Start, Label.Loc.End.getPointer() - Start);
+  return Text.empty() || Text.size() > 60 || Text.contains('\n')
+             ? Label.str(Ctx)
+             : Text.str();
+}
+
 std::vector<MatchedPoint> fvs::findFailedMatch(Context &Ctx, const Rule &R,
                                                ArrayRef<Binding> Bindings,
                                                const Trace &T) {
@@ -170,7 +178,7 @@ std::vector<MatchedPoint> fvs::findFailedMatch(Context &Ctx, const Rule &R,
       std::string Name = C.Points[P].Name.str();
       for (auto [Labelled, Label] : C.Antecedent.Labels)
         if (Labelled == P && Name.empty())
-          Name = Label->str(Ctx);
+          Name = quoteLabel(Ctx, *Label);
       Result.push_back({"'" + Name + "'", Steps.fold(Match.At[P] - 1)});
     }
     break;

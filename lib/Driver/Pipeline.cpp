@@ -56,7 +56,13 @@ static Error runPass(Compilation &C, const Pass &P, StringRef Parameter) {
   if (Error E = P.Run(C, Parameter))
     return E;
   for (Automaton *A : C.M.all<Automaton>()) {
-    A->Shows.IsEndless &= A->G.finalStates().all();
+    // A state that stands for an error is never final.
+    llvm::BitVector Final = A->G.finalStates();
+    if (P.Preserves == Keeps::Branching)
+      for (const Fault &F : A->Faults)
+        if (F.Invariant.empty())
+          Final.set(F.State);
+    A->Shows.IsEndless &= Final.all();
     if (P.Preserves == Keeps::Language) {
       A->StateNames.clear();
       A->Faults.clear();

@@ -37,7 +37,8 @@ void Layout::split(unsigned Index, uint64_t Room,
       split(First + I, Room / NumParts, Shared);
     return;
   }
-  unsigned Needed = llvm::bit_width(Ctx.countValues(T).value_or(UINT64_MAX) - 1);
+  unsigned Needed =
+      llvm::bit_width(Ctx.countValues(T).value_or(UINT64_MAX) - 1);
   if (T.isInterval() && Needed <= MaxFieldBits) {
     Places[Index].Width = Needed;
     return;
@@ -182,6 +183,7 @@ Value Layout::View::readPlace(unsigned Index) {
     return L.Ctx.tuple(Parts);
   }
   if (P.Width && Seen.try_emplace(Index).second)
-    Fields.push_back({uint16_t(P.WordIndex), uint8_t(P.Shift), uint8_t(P.Width)});
+    Fields.push_back(
+        {uint16_t(P.WordIndex), uint8_t(P.Shift), uint8_t(P.Width)});
   return L.decode(P, Packed);
 }

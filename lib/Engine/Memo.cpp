@@ -60,7 +60,10 @@ void Memo::lookUp(Batch &B) const {
   auto Visit = [&](Test T, uint32_t S,
                    size_t Left) __attribute__((always_inline)) {
     const Word *Packed = States + S * Stride;
-for (const Entry *E = LLVM_LIKELY(T.On.Width <= MaxNarrowBits) ? Table + T.Base + T.On.of(Packed) : &follow(T, Packed);; E = Table + E->More) {
+    for (const Entry *E = LLVM_LIKELY(T.On.Width <= MaxNarrowBits)
+                              ? Table + T.Base + T.On.of(Packed)
+                              : &follow(T, Packed);
+         ; E = Table + E->More) {
       Hits.appendIf(E->Result, {S, E->Result});
       Queue.appendIf(E->Next.Base, {E->Next, S});
       if (LLVM_LIKELY(!E->More))
@@ -92,10 +95,12 @@ for (const Entry *E = LLVM_LIKELY(T.On.Width <= MaxNarrowBits) ? Table + T.Base 
       Hits.makeRoom(Count);
       Queue.makeRoom(Count);
       if (NumHashed > 1 << 14)
- for (const Pending &P : Now)
-   if (P.Next.On.Width > MaxNarrowBits)
-     __builtin_prefetch(&Hashed[homeOf(keyOf(P.Next, States + P.State * Stride))]);
-for (const Pending &P : Now) Visit(P.Next, P.State, Count);
+        for (const Pending &P : Now)
+          if (P.Next.On.Width > MaxNarrowBits)
+            __builtin_prefetch(
+                &Hashed[homeOf(keyOf(P.Next, States + P.State * Stride))]);
+      for (const Pending &P : Now)
+        Visit(P.Next, P.State, Count);
     }
     if (!Root->More)
       break;
@@ -111,7 +116,8 @@ void Memo::set(Test T, const Word *Packed, Entry Built) {
   // A small table is kept sparse, since a second probe costs a wrong guess.
   if (++NumHashed * (HashShift > 48 ? 6 : 2) > Hashed.size()) {
     --HashShift;
-    for (const Slot &S : std::exchange(Hashed, std::vector<Slot>(2 * Hashed.size())))
+    for (const Slot &S :
+         std::exchange(Hashed, std::vector<Slot>(2 * Hashed.size())))
       if (S.Key)
         Hashed[slotOf(S.Key)] = S;
   }
@@ -144,7 +150,7 @@ void Memo::build(Test From, Batch &B, uint32_t State) {
 
   struct Task {
     Test From;
- uint32_t Depth;
+    uint32_t Depth;
     SmallVector<const Outcome *, 4> Members;
   };
   SmallVector<Task, 4> Tasks = {{From, Here.Depth, {}}};
@@ -163,13 +169,13 @@ void Memo::build(Test From, Batch &B, uint32_t State) {
     SmallVector<Test, 4> Tests;
     for (auto &[On, Members] : Forks) {
       Tests.push_back({uint32_t(Entries.size()), On});
-      Entries.append(On.Width <= MaxNarrowBits ? 1 << On.Width : 1, {.More = Unbuilt | uint32_t(Waiting.size())});
+      Entries.append(On.Width <= MaxNarrowBits ? 1 << On.Width : 1,
+                     {.More = Unbuilt | uint32_t(Waiting.size())});
       Waiting.push_back(
           {uint32_t(Jobs.size()), uint32_t(Members.size()), T.Depth + 1});
       for (const Outcome *Got : Members)
         Jobs.push_back(Got->Job);
-      Tasks.push_back(
-          {Tests.back(), T.Depth + 1, std::move(Members)});
+      Tasks.push_back({Tests.back(), T.Depth + 1, std::move(Members)});
     }
     size_t Length = std::max({Results.size(), Tests.size(), size_t(1)});
     Results.resize(Length);

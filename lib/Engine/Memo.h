@@ -28,8 +28,8 @@ public:
     /// An index into the batch, and a result.
     uint32_t State, What;
   };
-  /// Leads to the entry at Base plus the value of a narrow field, or to that which
-  /// Base and a wide field have in Hashed. Base is 0 for none.
+  /// Leads to the entry at Base plus the value of a narrow field, or to that
+  /// which Base and a wide field have in Hashed. Base is 0 for none.
   struct Test {
     uint32_t Base;
     Bits On;
@@ -43,7 +43,7 @@ public:
     const Word *States = nullptr;
     uint32_t Size = 0;
     SmallVector<Hit, 0> Hits;
- SmallVector<Pending, 0> Misses;
+    SmallVector<Pending, 0> Misses;
   };
 
   /// Finds what is known. Several threads may do this at once.
@@ -103,9 +103,9 @@ private:
   /// The root is first.
   SmallVector<Entry, 0> Entries;
   std::vector<Slot> Hashed = std::vector<Slot>(16);
- unsigned HashShift = 60;
- size_t NumHashed = 0;
- std::vector<Waiters> Waiting;
+  unsigned HashShift = 60;
+  size_t NumHashed = 0;
+  std::vector<Waiters> Waiting;
   std::vector<uint32_t> Jobs;
 };
 

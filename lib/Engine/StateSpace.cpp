@@ -268,8 +268,7 @@ Error StateSpace::Search::storeArcs(llvm::MutableArrayRef<Chunk> Round) {
   if (End > Budget::MostStates)
     return limitError(What + " has too many steps to store");
   extend(Space.Arcs, End - Space.Arcs.size());
-  StateId FirstNew =
-      Space.NumStates - Offsets.back() - Added.back().Ids.size();
+  StateId FirstNew = Space.NumStates - Offsets.back() - Added.back().Ids.size();
   forEach(Round.size(), Round.size() > 2, [&](size_t Index) {
     Chunk &C = Round[Index];
     std::array<const uint32_t *, NumShards> Next;

@@ -103,7 +103,8 @@ Error StateTable::reserve(const Counts &More,
   using Mapping = llvm::sys::Memory;
   std::error_code Failed;
   llvm::sys::OwningMemoryBlock Old(Mapping::allocateMappedMemory(
-      Wanted * RowBytes, nullptr, Mapping::MF_READ | Mapping::MF_WRITE, Failed));
+      Wanted * RowBytes, nullptr, Mapping::MF_READ | Mapping::MF_WRITE,
+      Failed));
   if (Failed)
     return limitError("the search ran out of memory");
   std::swap(Old, Memory);

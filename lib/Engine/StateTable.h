@@ -1,8 +1,8 @@
 //===- StateTable.h - The set of packed states that were seen -------------===//
 //
-// Open addressing by buckets, with the states in the buckets themselves, so that
-// a look-up is one cache miss that can be prefetched, and one branch. The hash
-// picks one of a fixed number of shards, which threads may fill at once.
+// Open addressing by buckets, with the states in the buckets themselves, so
+// that a look-up is one cache miss that can be prefetched, and one branch. The
+// hash picks one of a fixed number of shards, which threads may fill at once.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,7 +12,6 @@
 #include "fvs/Engine/Layout.h"
 #include "llvm/Support/Memory.h"
 #include <array>
-
 
 namespace fvs {
 

@@ -13,6 +13,9 @@
 
 namespace fvs {
 
+/// \p Label as the user wrote it, if that is one short line.
+std::string quoteLabel(Context &Ctx, const Expr &Label);
+
 struct MatchedPoint {
   /// The point's name, or else its label.
   std::string Name;

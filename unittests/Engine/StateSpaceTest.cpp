@@ -1,0 +1,90 @@
+//===- StateSpaceTest.cpp - The packed search -----------------------------===//
+//
+// Packing, memoising and sharding must give the graph that the plain successor
+// function gives, for every width of state and every kind of field.
+//
+//===----------------------------------------------------------------------===//
+
+#include "fvs/Engine/StateSpace.h"
+#include "fvs/Frontend/Frontend.h"
+#include "gtest/gtest.h"
+#include <set>
+
+using namespace fvs;
+
+namespace {
+
+void compareWithPlainSearch(StringRef Text, StateId NumStates) {
+  Module M;
+  Diagnostics Diags;
+  Budget Limits;
+  ASSERT_FALSE(errorToBool(compileText(M, Diags, Text)));
+  std::unique_ptr<System> Sys = cantFail(System::create(M, *M.Units.back()));
+  auto Graph = cantFail(StateSpace::create(*Sys, {true, 3}, Limits));
+  auto Bare = cantFail(StateSpace::create(*Sys, {false, 1}, Limits));
+  cantFail(Graph->grow());
+  cantFail(Bare->grow());
+  ASSERT_EQ(Graph->size(), NumStates);
+  ASSERT_EQ(Bare->size(), NumStates);
+
+  using Arcs = std::set<std::pair<std::string, State>>;
+  std::set<State> Distinct;
+  for (StateId S = 0; S != NumStates; ++S) {
+    State Whole = Graph->state(S);
+    ASSERT_TRUE(Distinct.insert(Whole).second);
+    ASSERT_EQ(Bare->state(S), Whole);
+    Arcs Packed, Plain;
+    for (auto [Made, To] : Graph->arcs(S))
+      Packed.emplace(Graph->moves()[Made].Taken.str(M.Ctx), Graph->state(To));
+    for (const Successor &Next : Sys->successors(Whole))
+      Plain.emplace(Next.Taken.str(M.Ctx), Next.To);
+    ASSERT_EQ(Packed, Plain) << Sys->describe(Whole);
+  }
+
+  StateSpace::Path Longest = Bare->pathTo(NumStates - 1);
+  EXPECT_EQ(Longest.Moves.size() + 1, Bare->depth());
+  for (auto [Index, Made] : llvm::enumerate(Longest.Moves))
+    EXPECT_TRUE(llvm::any_of(
+        Graph->arcs(Longest.States[Index]),
+        [To = Longest.States[Index + 1]](auto A) { return A.To == To; }));
+}
+
+TEST(StateSpaceTest, StatesOfOneTwoAndManyWords) {
+  for (StringRef Top : {"1", "255", "4000000000"})
+    compareWithPlainSearch(("model M { var m: map<0..12, 0.." + Top +
+                            ">; action Set(k: 0..12) { m[k] = m[k] == 0 ? " +
+                            Top + " : 0; } }")
+                               .str(),
+                           1 << 13);
+}
+
+TEST(StateSpaceTest, DictionariesThatOutgrowTheirFields) {
+  compareWithPlainSearch(R"(
+    model M {
+      var n: int = -9223372036854775807;
+      var s: list<bool>;
+      action Up requires n < -9223372036854775807 + 1 { n = n + 1; }
+      action Push(b: bool) requires len(s) < 11 { s = s + [b]; }
+      action Pop requires s != [] { s = rest(s); }
+    })",
+                         2 * 4095);
+}
+
+TEST(StateSpaceTest, WritesToPartsAndWholes) {
+  compareWithPlainSearch(R"(
+    type R = { on: bool, at: -1..1 };
+    model M {
+      var r: map<bool, R>;
+      var l: list<0..2, 3..3> = [0, 1, 2];
+      var s: set<0..1>;
+      var far: map<int, bool>;
+      action Move(k: bool, to: -1..1) { r[k].at = to; r[!k].on = r[k].at == 0; }
+      action Trade { r = [k: r[!k] for k in bool]; }
+      action Swap(i: 0..1) { l[i] = l[i + 1]; s = s + {i}; l[i + 1] = l[i]; }
+      action Twice { step { l[0] = l[2]; l[2] = l[0]; } l[0] = l[1]; l[1] = l[0]; }
+      action Clear { s = {}; far[1000] = !far[1000]; }
+    })",
+                         36 * 6 * 4 * 2);
+}
+
+} // namespace
