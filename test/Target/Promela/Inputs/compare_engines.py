@@ -39,16 +39,31 @@ def is_counterexample(case: Case, finding: dict[str, Any]) -> bool:
         return True  # The evaluator cannot go past a signal that has met an error.
 
 
+def write(case: Case, seed: int, folder: Path) -> Path:
+    """Some systems are put in a form whose states the backend has to list."""
+    rules = case.write(folder)
+    if seed % 5 == 0 and case.is_model:
+        model = folder / "system.model"
+        idle = "action never requires x * x == 2 { step until fixpoint { y = true; } }"
+        model.write_text(model.read_text().rstrip()[:-1] + idle + "}")
+    if seed % 5 == 1:
+        flat = folder / "flat.air"
+        subprocess.run(["fvs-opt", rules, "-passes=explore", "-o", flat], check=True)
+        return flat
+    return rules
+
+
 def main() -> None:
     folder, first, count = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
     tally: Counter[str] = Counter()
     for seed in range(first, first + count):
         case = Case(seed)
-        rules = case.write(folder / str(seed))
+        rules = write(case, seed, folder / str(seed))
         native, spin = check(rules), check(rules, "--engine", "spin")
         for key in sorted(native.keys() | spin.keys()):
             ours, theirs = (side.get(key, {}).get("verdict") for side in (native, spin))
-            trace = spin.get(key, {}).get("trace")
+            # A flat automaton has no closing step, and so other counterexamples.
+            trace = rules.suffix != ".air" and spin.get(key, {}).get("trace")
             if ours != theirs or (trace and not is_counterexample(case, spin[key])):
                 print(f"{rules}: {key}: fvs says {ours}, SPIN says {theirs} {trace or ''}")
                 tally["disagree"] += 1
