@@ -8,18 +8,19 @@
 #ifndef FVS_LIB_IR_TEXTREADER_H
 #define FVS_LIB_IR_TEXTREADER_H
 
+#include "TokenReader.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/IR/Composition.h"
 #include "fvs/IR/Module.h"
 #include "fvs/IR/Rule.h"
-#include "fvs/IR/TokenReader.h"
+
 
 namespace fvs::air {
 
 class Reader : private TokenReader {
 public:
   Reader(Module &M, StringRef Text)
-      : TokenReader(M.Ctx, Text), M(M), Text(Text) {}
+      : TokenReader(M.Ctx, M.Symbols, Text), M(M), Text(Text) {}
   Error read();
 
 private:

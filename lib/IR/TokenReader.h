@@ -1,22 +1,21 @@
 //===- TokenReader.h - Reading names and values from tokens ---------------===//
 //
-// The base of the hand-written parsers. The first fault is kept, and the input
+// The base of the .air reader. The first fault is kept, and the input
 // seems to end there, so callers need to test ok() only in their loops.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef FVS_IR_TOKENREADER_H
-#define FVS_IR_TOKENREADER_H
+#ifndef FVS_LIB_IR_TOKENREADER_H
+#define FVS_LIB_IR_TOKENREADER_H
 
-#include "fvs/IR/Context.h"
-#include "fvs/Support/Error.h"
-#include "fvs/Support/Lexer.h"
+#include "fvs/IR/ParseStep.h"
 
 namespace fvs {
 
 class TokenReader {
 public:
-  TokenReader(Context &Ctx, StringRef Input) : Ctx(Ctx), Lex(Input) {
+  TokenReader(Context &Ctx, const Alphabet &Symbols, StringRef Input)
+ : Ctx(Ctx), Values(Ctx, Symbols), Lex(Input) {
     advance();
   }
 
@@ -55,9 +54,9 @@ protected:
   Context &Ctx;
 
 private:
-  Value readOpaque(const Type &T);
-  Value readRecord(const Type &T);
-  Value readMap(const Type &T);
+  void checkNames(const Type &T, Value V, Location Loc);
+
+  StepParser Values;
 
   Lexer Lex;
   bool Failed = false;
@@ -67,4 +66,4 @@ private:
 
 } // namespace fvs
 
-#endif // FVS_IR_TOKENREADER_H
+#endif // FVS_LIB_IR_TOKENREADER_H
