@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "fvs/Driver/Spin.h"
+#include "fvs/Driver/Report.h"
 #include "fvs/Driver/Tool.h"
 #include "fvs/Support/Process.h"
 #include "fvs/Target/Promela/Promela.h"
@@ -297,6 +298,10 @@ Error fvs::checkWithSpin(Compilation &C, const CheckRequest &Request,
   if (Request.Systems.empty())
     return inputError(
         "the engine 'spin' checks systems, and the input has none");
+  for (CheckKind K : {CheckKind::Trigger, CheckKind::Redundancy,
+                      CheckKind::Realizability, CheckKind::Synchronizability})
+    if (Request.Only == K)
+      return inputError("the engine 'spin' does not check " + nameOf(K));
   for (StringRef Program : {"spin", "gcc"})
     if (Expected<std::string> Path = findProgram(Program); !Path)
       return Path.takeError();

@@ -317,7 +317,7 @@ Datum Symbolic::evaluate(const Expr &E) {
   case Expr::Enabled:
     return leaf(E, {});
   case Expr::Fail:
-    raise(D.True, E.Text);
+    raise(D.True, E.Text, /*IsOverflow=*/E.Imm);
     return D.zero(*E.Ty);
   case Expr::And:
   case Expr::Or:
