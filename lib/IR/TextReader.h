@@ -14,7 +14,6 @@
 #include "fvs/IR/Module.h"
 #include "fvs/IR/Rule.h"
 
-
 namespace fvs::air {
 
 class Reader : private TokenReader {

@@ -81,7 +81,8 @@ void TokenReader::checkNames(const Type &T, Value V, Location Loc) {
   if (T.K == Type::Opaque) {
     if (Ctx.canList(T) && !llvm::binary_search(Ctx.namedValues(T), V) &&
         !Ctx.rank(T, V))
-      fail(Loc, Ctx.str(T, V) + " is not among the values of '" + T.str() + "'");
+      fail(Loc,
+           Ctx.str(T, V) + " is not among the values of '" + T.str() + "'");
     return;
   }
   ArrayRef<Value> Parts = Ctx.parts(V);
@@ -90,7 +91,8 @@ void TokenReader::checkNames(const Type &T, Value V, Location Loc) {
       checkNames(*T.Fields[I].Ty, Part, Loc);
     else if (T.K == Type::Map && I % 2)
       checkNames(*T.Key, Part, Loc);
-    else if (T.K != Type::Map || I || Ctx.countValues(*T.Key) != Parts.size() / 2)
+    else if (T.K != Type::Map || I ||
+             Ctx.countValues(*T.Key) != Parts.size() / 2)
       checkNames(*T.Element, Part, Loc);
   }
 }

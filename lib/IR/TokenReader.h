@@ -15,7 +15,7 @@ namespace fvs {
 class TokenReader {
 public:
   TokenReader(Context &Ctx, const Alphabet &Symbols, StringRef Input)
- : Ctx(Ctx), Values(Ctx, Symbols), Lex(Input) {
+      : Ctx(Ctx), Values(Ctx, Symbols), Lex(Input) {
     advance();
   }
 

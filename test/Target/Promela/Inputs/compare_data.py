@@ -28,7 +28,7 @@ model S {
 # A letter in braces is an expression of that type.
 FORMS = {
     "i": ["n", "0", "1", "2", "len(l)", "len(s)", "({i} + {i})", "({i} - {i})", "({i} * {i})",
-          "({i} / {i})", "({i} % {i})", "(-{i})", "min({i}, {i})", "max({l})", "min({s})",
+          "({i} / {i})", "({i} % {i})", "(- {i})", "min({i}, {i})", "max({l})", "min({s})",
           "first({l})", "last({l})", "{l}[{i}]", "len({l})", "len({s})", "{r}.u", "twice({i})",
           "({b} ? {i} : {i})"],
     "b": ["(n < 0)", "(0 in s)", "(l == [])", "true", "(!{b})", "({b} && {b})", "({b} || {b})",
