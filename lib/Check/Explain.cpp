@@ -10,6 +10,8 @@ void fvs::explainRun(StateSpace &Space, const SystemRun &Run, Finding &F) {
   System &Sys = Space.system();
   F.Witness.emplace();
   F.Remarks.clear();
+  F.Run.clear();
+  F.CycleLength = Run.Cycle.size();
   if (Run.Start == NoState)
     return;
   State Now = Space.state(Run.Start);
@@ -23,6 +25,7 @@ void fvs::explainRun(StateSpace &Space, const SystemRun &Run, Finding &F) {
       State Before = std::exchange(Now, Space.state(L.To));
       std::string Change = Sys.describe(Now, &Before);
       const Move &Made = Space.moves()[L.Made];
+      F.Run.emplace_back(Made.Origin, Made.Taken);
       if (Made.isInternal()) {
         std::string Text = Internally.str();
         if (Made.Taken.Ev)

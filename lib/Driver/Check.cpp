@@ -1,7 +1,7 @@
 //===- Check.cpp - The check command --------------------------------------===//
 
 #include "fvs/Driver/Check.h"
-#include "fvs/Check/CheckSystem.h"
+#include "fvs/Driver/Peers.h"
 #include "fvs/Check/RuleCheck.h"
 #include "fvs/Driver/Pass.h"
 #include "fvs/Driver/Report.h"
@@ -16,7 +16,7 @@ static Error checkNatively(Compilation &C, const CheckRequest &Request,
     return checkRules(C.M, Request, C.Limits, Report);
   for (const Unit *U : Request.Systems)
     if (Error E =
-            checkSystem(C.M, *U, Request, C.Limits, C.Options.Threads, Report))
+            checkWithPeers(C, *U, Request, Report))
       return E;
   return Error::success();
 }
@@ -62,13 +62,20 @@ Expected<ExitCode> fvs::runCheck(Compilation &C, const CheckOptions &Options,
   if (Error E = warnOfUndeterminedGhosts(C, Request.Rules))
     return E;
 
+  Expected<ChartWriter> Charts = ChartWriter::create(Options.Chart);
+  if (!Charts)
+    return Charts.takeError();
   Report Results(C.M.Ctx, OS, Options.AsJSON);
   if (Error E = Chosen->Check(C, Request, [&](Finding F) {
         C.Limits.clearProgress();
         if (F.Loc.isValid())
           F.Detail += " (" + C.Diags.describe(F.Loc) + ")";
         Results.add(F);
+        Charts->add(F);
       }))
     return E;
-  return Results.finish();
+  ExitCode Code = Results.finish();
+  if (Error E = Charts->write())
+    return E;
+  return Code;
 }

@@ -4,6 +4,7 @@
 #include "fvs/Driver/Monitor.h"
 #include "fvs/Driver/Spin.h"
 #include "fvs/Format/Automata.h"
+#include "fvs/Peers/Peers.h"
 #include "fvs/Format/DOT.h"
 #include "fvs/Format/HOA.h"
 #include "fvs/Format/Stats.h"
@@ -59,6 +60,11 @@ static Error emitDOT(Compilation &C, const EmitOptions &, raw_ostream &OS) {
   return Error::success();
 }
 
+static Error emitPeers(Compilation &C, const EmitOptions &, raw_ostream &OS) {
+  Expected<std::vector<const Unit *>> Systems = C.selectedSystems();
+  return Systems ? writeProjections(C.M, *Systems, C.Limits, OS) : Systems.takeError();
+}
+
 // Rules are joined, as together they are one specification. Systems stay apart
 // from each other and from rules, and only HOA, which holds nothing but a
 // language, lets minimizing erase their deadlocks and the names of their
@@ -66,6 +72,7 @@ static Error emitDOT(Compilation &C, const EmitOptions &, raw_ostream &OS) {
 ArrayRef<Backend> fvs::allBackends() {
   static constexpr Backend Backends[] = {
       {"air", "the IR's text form", "", false, emitText},
+      {"ga", "the peers of each protocol, as a composition", "", false, emitPeers},
       {"stats", "the size of each automaton, as JSON",
        "product,project<ghosts>,minimize", true, emitStats, false, ""},
       {"hoa", "the infinite traces, in the Hanoi format",

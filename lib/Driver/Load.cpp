@@ -2,6 +2,8 @@
 
 #include "fvs/Driver/Load.h"
 #include "fvs/Format/Automata.h"
+#include "fvs/WSAT/WSAT.h"
+#include "fvs/Driver/Peers.h"
 #include "fvs/Frontend/Frontend.h"
 #include "fvs/IR/Text.h"
 #include "llvm/ADT/DenseSet.h"
@@ -13,7 +15,7 @@ namespace path = llvm::sys::path;
 
 static constexpr unsigned MaxImportDepth = 200;
 static constexpr StringRef Extensions =
-    "fvs, ga, rg, model, air, hoa, aut or att";
+    "fvs, ga, rg, model, spec, air, hoa, aut or att";
 
 namespace {
 
@@ -72,6 +74,11 @@ void Loader::add(Source File, Location From, unsigned Depth) {
     return;
   }
   StringRef Stem = File.Path == "-" ? "stdin" : path::stem(File.Path);
+  if (Kind.equals_insensitive("spec")) {
+    if (Error E = readWSAT(C.M, Stem, File.Text, C.Options.IntRange))
+      C.Diags.report(std::move(E));
+    return;
+  }
   if (std::optional<AutomatonFormat> Format = automatonFormatOf(Kind)) {
     Automata.push_back({*Format, C.M.Ctx.save(Stem), File.Text,
                         llvm::is_contained(C.Options.Systems, Stem),
@@ -105,6 +112,7 @@ Error Loader::finish() {
     return llvm::make_error<ReportedError>();
   if (Error E = lowerFiles(C.M, C.Diags, Parsed, C.Options.Defines))
     return E;
+  lowerQueues(C, /*IsBounded=*/false);
   return readAutomata(C.M, C.Diags, Automata, C.Limits);
 }
 

@@ -1,6 +1,7 @@
 //===- Passes.cpp - The passes, as thin wrappers of Transforms ------------===//
 
 #include "fvs/Analysis/Properties.h"
+#include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Pass.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/Transforms/Complement.h"
@@ -41,6 +42,7 @@ static Error runTableau(Compilation &C, StringRef = "") {
 }
 
 static Error runExplore(Compilation &C, StringRef = "") {
+  lowerQueues(C, /*IsBounded=*/true);
   for (std::unique_ptr<Unit> &U : C.M.Units)
     if (!isa<Rule, Automaton>(*U))
       if (Error E = explore(C.M, *U, C.Limits, C.Options.Threads).moveInto(U))
@@ -236,12 +238,16 @@ static Error hideNamed(Compilation &C, StringRef List, bool KeepsNamed) {
 }
 
 static Error runProject(Compilation &C, StringRef Parameter) {
+  if (Parameter.consume_front("peer="))
+    return projectOnPeer(C, Parameter);
+  if (Error E = lowerTo(C, Form::Flat))
+    return E;
   if (Parameter.consume_front("hide="))
     return hideNamed(C, Parameter, false);
   if (Parameter.consume_front("keep="))
     return hideNamed(C, Parameter, true);
   if (Parameter != "ghosts")
-    return inputError("'project' takes <ghosts>, <hide=a;b> or <keep=a;b>, "
+    return inputError("'project' takes <ghosts>, <hide=a;b>, <keep=a;b> or <peer=P>, "
                       "not <" +
                       Parameter + ">");
   if (Error E = warnOfUndeterminedGhosts(C, C.allRules()))
@@ -267,8 +273,7 @@ ArrayRef<Pass> fvs::allPasses() {
       {"product", "",
        "Replace the units by their ||; for rules, their conjunction",
        Form::Flat, Keeps::Branching, runProduct},
-      {"project", "ghosts | hide=a;b | keep=a;b",
-       "Quantify ghosts or signals away, or erase steps", Form::Flat,
+      {"project", "ghosts | hide=a;b | keep=a;b | peer=P", "Quantify ghosts or signals away, erase steps, or keep one peer", Form::Any,
        Keeps::Language, runProject},
       {"determinize", "", "Leave one path for each trace", Form::Visible,
        Keeps::Language, runOnEach<determinize>},

@@ -1,6 +1,7 @@
 //===- Report.cpp - Findings, for people and for scripts ------------------===//
 
 #include "fvs/Driver/Report.h"
+#include "fvs/Peers/Peers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Unicode.h"
@@ -66,6 +67,8 @@ void Report::printJSON(const Finding &F) {
       J.attribute("rules", llvm::json::Array(F.Rules));
     if (!F.Detail.empty())
       J.attribute("detail", F.Detail);
+    if (F.Peers)
+      F.Peers->addTo(J);
     if (F.Witness)
       J.attributeObject("trace", [&] {
         AddSteps("prefix", F.Witness->Prefix);
@@ -90,6 +93,8 @@ static std::string verdictText(const Finding &F) {
   std::string Text = F.IsWarning && F.Result == Verdict::Fails
                          ? "warning"
                          : nameOf(F.Result).str();
+  if (F.Peers)
+    Text += " (" + F.Peers->summary() + ")";
   llvm::ListSeparator Comma;
   std::string Sizes;
   for (auto [Name, Size] : F.RestsOn)
@@ -179,7 +184,10 @@ ExitCode Report::finish() {
   printTable();
   for (const Finding &F : Findings)
     if (F.Result != Verdict::Holds ||
-        (F.Kind == CheckKind::Consistency && F.Witness))
+        (F.Kind == CheckKind::Consistency && F.Witness)) {
       printDetails(F);
+      if (F.Peers)
+        F.Peers->printDetails(OS);
+    }
   return Code;
 }

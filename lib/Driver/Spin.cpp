@@ -8,6 +8,7 @@
 
 #include "fvs/Driver/Spin.h"
 #include "fvs/Driver/Report.h"
+#include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Tool.h"
 #include "fvs/Support/Process.h"
 #include "fvs/Target/Promela/Promela.h"
@@ -40,6 +41,8 @@ Error fvs::emitPromela(Compilation &C, const EmitOptions &Options,
     return inputError(
         Request.Systems[1]->Loc,
         "a Promela file holds one system; choose it with --system");
+  if (Expected<bool> IsDone = emitProctypes(C, Request, OS); !IsDone || *IsDone)
+    return IsDone.takeError();
   Expected<PromelaModel> Model = PromelaModel::create(
       C.M, Request.Systems.empty() ? nullptr : Request.Systems[0], Request,
       {Capacity}, C.Limits);

@@ -102,6 +102,8 @@ void Sema::declareIn(const Node &Container) {
     case Node::SignalDecl:
     case Node::GhostDecl:
     case Node::ProtocolDecl:
+    case Node::CompositionDecl:
+    case Node::PeerBlock:
     case Node::GrammarDecl:
     case Node::ModelDecl:
       declareIn(*N);

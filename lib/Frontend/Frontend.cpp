@@ -82,6 +82,9 @@ void UnitLowering::lowerFile(const ParsedFile &File) {
     case Node::ProtocolDecl:
       add(*N, N->Text, N->nameLoc(), lowerProtocol);
       break;
+    case Node::CompositionDecl:
+      add(*N, N->Text, N->nameLoc(), lowerComposition);
+      break;
     case Node::ModelDecl:
       add(*N, N->Text, N->nameLoc(), lowerModel);
       break;

@@ -333,7 +333,10 @@ const Expr *Sema::lowerBuiltin(const NameUse &Use, const Scope &S,
                  "'" + Name + "'"))
       return nullptr;
     if (K == Expr::At)
-      return S.System->lowerAt(*Nodes[0], Use.Loc);
+    {
+      std::optional<const Expr *> Part = S.System->lowerPeerPart(*Nodes[0], S, /*IsState=*/true);
+      return Part ? *Part : S.System->lowerAt(*Nodes[0], Use.Loc);
+    }
     Scope Inner = S;
     Inner.May = (S.May & ~ReadsEnabled) | ReadsEvents | ReadsInternalActions;
     Inner.Place = "'enabled'";
@@ -430,6 +433,10 @@ const Expr *Sema::lowerMember(const Node &N, const Scope &S) {
       if (L->Ev && L->Ev->Name == Base.Text)
         if (std::optional<unsigned> I = findParameter(*L, N.Text))
           return readParameter(*L, *I, N.loc(), S);
+
+  if (S.System)
+    if (std::optional<const Expr *> Part = S.System->lowerPeerPart(N, S, /*IsState=*/false))
+      return *Part;
 
   bool IsLatest = Base.K == Node::Latest;
   if (IsLatest || (Base.K == Node::Reference && !isValue(Base.Text, Where))) {

@@ -10,8 +10,10 @@ namespace {
 
 class ProtocolLowering : public SystemLowering {
 public:
-  ProtocolLowering(Sema &S, const Node &Decl)
-      : SystemLowering(S, Decl, StateAccess) {}
+  ProtocolLowering(Sema &S, const Node &Decl, const Local *Index = nullptr)
+      : SystemLowering(S, Decl, Decl.K == Node::PeerBlock ? StateAccess & ~ReadsEnabled : StateAccess) {
+    OwnIndex = Index;
+  }
   std::unique_ptr<Unit> lower();
   const Expr *lowerAt(const Node &State, Location Loc) override;
 
@@ -85,6 +87,9 @@ std::unique_ptr<Unit> ProtocolLowering::lower() {
       T->From = state(*N->find(Node::Name));
       T->To = state(*N->find(Node::Name, 1));
       T->Loc = N->loc();
+      T->IsReceive = N->has("?");
+      if (Body.K != Node::PeerBlock && (T->IsReceive || N->has("!")))
+        S.error(T->Loc, "'!' and '?' belong inside a peer of a composition");
       A->Transitions.push_back(std::move(*T));
     }
   return finish();
@@ -92,4 +97,8 @@ std::unique_ptr<Unit> ProtocolLowering::lower() {
 
 std::unique_ptr<Unit> frontend::lowerProtocol(Sema &S, const Node &Decl) {
   return ProtocolLowering(S, Decl).lower();
+}
+
+std::unique_ptr<Unit> frontend::lowerPeer(Sema &S, const Node &Block, const Local *Index) {
+  return ProtocolLowering(S, Block, Index).lower();
 }

@@ -5,13 +5,6 @@
 using namespace fvs;
 using namespace fvs::frontend;
 
-const Variable *frontend::rootOf(const Expr &Place) {
-  const Expr *Root = &Place;
-  while (Root->K == Expr::Field || Root->K == Expr::Index)
-    Root = Root->Ops[0];
-  return Root->K == Expr::Read ? Root->Var : nullptr;
-}
-
 Stmt SystemLowering::lowerAssignment(const Node &N, const Scope &Where) {
   const Node &Target = *N.expression();
   Scope Left = Where;

@@ -26,27 +26,6 @@ Stmt Slot::clear(ExprBuilder B) const {
   return {.K = Stmt::Assign, .Loc = Place->Loc, .Place = Place, .Val = Unset};
 }
 
-static void forEachExpr(std::vector<Stmt> &Body,
-                        function_ref<void(const Expr *&)> Visit) {
-  for (Stmt &S : Body) {
-    for (const Expr **E : {&S.Place, &S.Val})
-      if (*E)
-        Visit(*E);
-    forEachExpr(S.Body, Visit);
-    forEachExpr(S.Else, Visit);
-  }
-}
-
-void frontend::forEachExpr(Transition &T,
-                           function_ref<void(const Expr *&)> Visit) {
-  if (T.Guard)
-    Visit(T.Guard);
-  for (const Expr *&Arg : T.Args)
-    if (Arg)
-      Visit(Arg);
-  ::forEachExpr(T.Body, Visit);
-}
-
 SystemLowering::~SystemLowering() = default;
 
 const Expr *SystemLowering::readEarlier(const Node &, const Event &, unsigned,
@@ -284,7 +263,9 @@ std::unique_ptr<Unit> SystemLowering::finish() {
     } else if (N->K == Node::ExampleDecl && S.checkUnique(Examples, *N)) {
       lowerExample(*N);
     } else if (N->K == Node::FairDecl) {
-      Fairness F = {.IsStrong = N->has("strong"), .Loc = N->loc()};
+      Fairness F = {.IsStrong = N->has("strong"), .Loc = N->loc(), .IsReceive = N->has("?")};
+      if (F.IsReceive && Body.K != Node::PeerBlock)
+        S.error(F.Loc, "fairness of a receive belongs inside a peer");
       Scope Where = scope("a fairness condition", ReadsMessages | ReadsControl);
       Where.May |= ReadsEvents | ReadsInternalActions;
       S.bindFields(*N, Where, F.Params);

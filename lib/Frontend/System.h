@@ -4,7 +4,7 @@
 #define FVS_LIB_FRONTEND_SYSTEM_H
 
 #include "Sema.h"
-#include "fvs/IR/Automaton.h"
+#include "fvs/IR/Walk.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace fvs::frontend {
@@ -23,11 +23,6 @@ struct Slot {
   /// Whether \p E is what read() gives.
   bool isReadBy(const Expr &E) const;
 };
-
-/// Calls \p Visit on each expression of \p T, which it may replace.
-void forEachExpr(Transition &T, function_ref<void(const Expr *&)> Visit);
-/// The variable that \p Place is a part of; null if it is no place.
-const Variable *rootOf(const Expr &Place);
 
 /// A language derives from this, and adds the states and the transitions
 /// between declareMembers() and finish().
@@ -48,6 +43,10 @@ public:
   const Expr *readLatest(const Event &Ev, unsigned Index, Location Loc);
   /// `at(State)`.
   virtual const Expr *lowerAt(const Node &State, Location Loc) = 0;
+  /// `Peer.variable`, or in `at`, `Peer.state`; nothing if \p Part is neither.
+  virtual std::optional<const Expr *> lowerPeerPart(const Node &Part, Scope Where, bool IsState) {
+    return std::nullopt;
+  }
   /// A parameter of an earlier \p Step in the same production.
   virtual const Expr *readEarlier(const Node &Step, const Event &Ev,
                                   unsigned Index, Location Loc);
@@ -58,7 +57,7 @@ protected:
       : S(S), Ctx(S.Ctx), Body(Body), May(May) {}
 
   Scope scope(StringRef Place, unsigned Access) {
-    return {.Place = Place, .May = Access & May, .System = this};
+    return {.Place = Place, .May = Access & May, .System = this, .Locals = OwnIndex};
   }
   void declareMembers();
   /// Adds invariants, signals, fairness and examples. Null after errors.
@@ -80,6 +79,8 @@ protected:
   const Node &Body;
   std::unique_ptr<GuardedAutomaton> A = std::make_unique<GuardedAutomaton>();
   llvm::StringMap<const Node *> Procs;
+  /// In a member of a family of peers, its index.
+  const Local *OwnIndex = nullptr;
 
 private:
   void lowerVariables();

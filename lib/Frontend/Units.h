@@ -17,6 +17,9 @@ void checkPattern(Sema &S, const Node &Decl);
 void checkAssumptions(Sema &S);
 
 std::unique_ptr<Unit> lowerProtocol(Sema &S, const Node &Decl);
+std::unique_ptr<Unit> lowerComposition(Sema &S, const Node &Decl);
+/// One member's body; \p Index is null unless it is shared by a family.
+std::unique_ptr<Unit> lowerPeer(Sema &S, const Node &Block, const Local *Index);
 std::unique_ptr<Unit> lowerModel(Sema &S, const Node &Decl);
 
 /// \p Body is a GrammarDecl, or a file with bare productions.

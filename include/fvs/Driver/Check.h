@@ -12,6 +12,8 @@ struct CheckOptions {
   std::string Only;
   std::string Engine;
   bool AsJSON = false;
+  /// Where to draw counterexamples among peers; may be empty.
+  std::string Chart;
 };
 
 /// Checks the selected systems, or without any, the rules against each other.

@@ -22,6 +22,8 @@ struct InputOptions {
   /// that a search tries.
   bool IsPairwise = false;
   unsigned QueueBound = 4;
+  /// The values of xsd:int in a .spec file; empty for the default.
+  std::string IntRange;
 };
 
 struct Compilation {

@@ -25,5 +25,5 @@ definition : expr EOF;
 declaration
   : importDecl | constDecl | typeDecl | fnDecl | eventDecl | messageDecl
   | peerDecl | signalDecl | letDecl | ghostDecl | ruleDecl | patternDecl
-  | protocolDecl | grammarDecl | modelDecl
+  | protocolDecl | compositionDecl | grammarDecl | modelDecl
   ;

@@ -5,7 +5,7 @@ parser grammar System;
 systemMember : varDecl | invariantDecl | fairDecl | exampleDecl;
 varDecl : 'var' NAME (',' NAME)* ':' type ('=' expr ('where' expr)?)? ';';
 invariantDecl : 'invariant' NAME ':' expr ';';
-fairDecl : 'fair' ('weak' | 'strong') expr forAll? ';';
+fairDecl : 'fair' ('weak' | 'strong') '?'? expr forAll? ';';
 exampleDecl
   : ('valid' | 'invalid') 'prefix'? NAME forAll? ':' (expr (',' expr)*)? ';';
 

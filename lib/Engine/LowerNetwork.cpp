@@ -1,0 +1,425 @@
+//===- LowerNetwork.cpp - Peers and queues as one automaton ---------------===//
+//
+// A queue is one list of the kinds of its messages, and one list of waiting
+// values for each parameter of each kind. That needs no type of its own, and no
+// filler for the fields that a message lacks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "fvs/Engine/LowerNetwork.h"
+#include "fvs/Engine/Evaluator.h"
+#include "fvs/IR/Walk.h"
+
+using namespace fvs;
+
+std::optional<Value> fvs::indexAt(Context &Ctx, const Endpoint &End,
+                                  const Step &S) {
+  StepEnvironment Env(Ctx, S);
+  return End.Index ? Evaluator(Ctx, Env).evaluate(*End.Index) : 0;
+}
+
+/// The members that \p T may send to.
+static SmallVector<unsigned> receiversOf(Context &Ctx, const Network &N,
+                                         const Transition &T) {
+  const Endpoint &End = T.Ev->Receiver;
+  std::optional<Value> Fixed;
+  if (End.Index) {
+    const Expr *Index = ExprBuilder(Ctx).rewrite(End.Index, [&](const Expr &E) {
+      return E.K == Expr::Argument ? T.Args[E.Imm] : nullptr;
+    });
+    Environment Nothing;
+    Fixed = Evaluator(Ctx, Nothing).evaluate(*Index);
+  }
+  SmallVector<unsigned> Result;
+  for (auto [To, Other] : llvm::enumerate(N.Members))
+    if (Other.P == End.P && Fixed.value_or(Other.Index) == Other.Index)
+      Result.push_back(To);
+  return Result;
+}
+
+static bool isSend(const Transition &T) {
+  return T.Ev && !T.IsReceive && T.Ev->Receiver.P;
+}
+
+Wiring::Wiring(Context &Ctx, const Network &N, bool IsPairwise)
+    : Wiring(IsPairwise, N.Channels) {
+  for (auto [From, Sender] : llvm::enumerate(N.Members))
+    for (const Transition &T : Sender.Body->Transitions)
+      if (isSend(T))
+        for (unsigned To : receiversOf(Ctx, N, T))
+          connect(From, To, *T.Ev);
+}
+
+void Wiring::connect(unsigned From, unsigned To, const Event &Message) {
+  auto [Entry, IsNew] = Numbers.try_emplace({From, To}, Queues.size());
+  if (IsNew) {
+    const Channel *Own = llvm::find_if(
+        Channels, [&](Channel C) { return C.From == From && C.To == To; });
+    bool IsMailbox = Own == Channels.end() && !IsPairwise;
+    auto Shared = llvm::find_if(Queues, [&](const Queue &Q) {
+      return IsMailbox && Q.IsMailbox && Q.Ends.To == To;
+    });
+    Entry->second = Shared - Queues.begin();
+    if (Shared == Queues.end())
+      Queues.push_back(
+          {Own == Channels.end() ? Channel{From, To} : *Own, IsMailbox});
+    Queues[Entry->second].Senders.push_back(From);
+  }
+  if (Queue &Q = Queues[Entry->second]; !llvm::is_contained(Q.Carries, &Message))
+    Q.Carries.push_back(&Message);
+}
+
+namespace {
+
+class Lowering {
+public:
+  Lowering(Context &Ctx, const Network &N, QueueOptions Options)
+      : Ctx(Ctx), B(Ctx, N.Whole.Loc), N(N), Options(Options),
+        Out{std::make_unique<GuardedAutomaton>(N.Whole),
+            {},
+            Wiring(Ctx, N, Options.IsPairwise)},
+        A(*Out.A) {}
+  LoweredNetwork run();
+
+private:
+  struct Lists {
+    const Variable *Kinds = nullptr;
+    /// By kind, then by parameter.
+    SmallVector<SmallVector<const Variable *, 2>> Fields;
+  };
+
+  const Expr *number(Value V) { return B.constant(Ctx.intType(), V); }
+  const Expr *equal(const Expr *X, const Expr *Y) {
+    return B.test(Expr::Equal, {X, Y});
+  }
+  const Expr *length(const Expr *List) {
+    return B.make(Expr::Length, Ctx.intType(), List);
+  }
+  const Expr *first(const Variable *List) {
+    return B.make(Expr::First, List->Ty->Element, B.read(List));
+  }
+  const Expr *below(const Expr *End) {
+    return B.make(
+        Expr::Range, Ctx.listType(Ctx.intType()),
+        {number(0), B.make(Expr::Subtract, Ctx.intType(), {End, number(1)})});
+  }
+  const Expr *element(const Variable *List, const Expr *At) {
+    return B.make(Expr::Index, List->Ty->Element, {B.read(List), At});
+  }
+  const Expr *isMember(const Endpoint &End, unsigned Who) {
+    return End.Index ? equal(End.Index,
+                             B.constant(End.P->IndexTy, N.Members[Who].Index))
+                     : nullptr;
+  }
+  Stmt assign(const Variable *V, const Expr *Val) {
+    return {Stmt::Assign, Val->Loc, B.read(V), B.convert(Val, V->Ty)};
+  }
+  const Variable *declare(const Twine &Name, const Type *Ty);
+  const Expr *collect(const Type *Element, const Expr *End,
+                      function_ref<const Expr *(const Expr *)> Test,
+                      function_ref<const Expr *(const Expr *)> Val);
+  const Event *receiving(unsigned Who, const Event &Message);
+  const Expr *localize(const Expr *E, unsigned Who, bool IsReceive);
+
+  void declareQueue(const Wiring::Queue &Q);
+  void declareMember(unsigned Who);
+  void add(Transition T, PeerAction Action);
+  void addTransition(unsigned Who, Transition T);
+  void addSend(unsigned Who, Transition T, unsigned To);
+  void addReceive(unsigned Who, Transition T, unsigned Queue, size_t Kind);
+  void addLosses(unsigned Queue);
+  void addOverflow();
+
+  Context &Ctx;
+  ExprBuilder B;
+  const Network &N;
+  QueueOptions Options;
+  LoweredNetwork Out;
+  GuardedAutomaton &A;
+  std::vector<Lists> Queues;
+  /// Set by a send past the bound, or by any send in a rendezvous.
+  const Variable *Halted = nullptr;
+  llvm::DenseMap<const Variable *, const Variable *> Renamed;
+  llvm::DenseMap<std::pair<unsigned, const Event *>, const Event *> Receives;
+};
+
+} // namespace
+
+const Variable *Lowering::declare(const Twine &Name, const Type *Ty) {
+  const Variable *V = Ctx.create(Variable{Ctx.save(Name.str()), Ty, A.Loc});
+  A.Variables.push_back({V, B.constant(Ty, 0)});
+  return V;
+}
+
+/// `[Val(i) for i in 0..End - 1 if Test(i)]`.
+const Expr *Lowering::collect(const Type *Element, const Expr *End,
+                              function_ref<const Expr *(const Expr *)> Test,
+                              function_ref<const Expr *(const Expr *)> Val) {
+  const Variable *I = Ctx.create(Variable{"i", Ctx.intType()});
+  Expr *E = B.make(Expr::Collect, Ctx.listType(Element),
+                   {below(End), Test(B.read(I)), Val(B.read(I))});
+  E->Var = I;
+  return E;
+}
+
+const Event *Lowering::receiving(unsigned Who, const Event &Message) {
+  const Event *&Known = Receives[{Who, &Message}];
+  if (!Known)
+    Known = Ctx.create(Event{
+        .Name = Ctx.save(N.Members[Who].name(Ctx) + "?" + Message.Name.str()),
+        .Loc = Message.Loc,
+        .Params = Message.Params,
+        .IsInternal = true});
+  return Known;
+}
+
+/// \p E, which the member \p Who wrote, in the terms of the whole.
+const Expr *Lowering::localize(const Expr *E, unsigned Who, bool IsReceive) {
+  if (!E)
+    return nullptr;
+  return B.rewrite(E, [&](const Expr &Part) -> const Expr * {
+    ExprBuilder At(Ctx, Part.Loc);
+    if (const Variable *V = Renamed.lookup(Part.Var))
+      return At.read(V);
+    if (Who == NoMember)
+      return nullptr;
+    if (Part.K == Expr::At)
+      return equal(At.read(N.Members[Who].Control), number(Part.Imm));
+    if (Part.K == Expr::Argument && IsReceive)
+      return At.argument(receiving(Who, *Part.Ev), Part.Imm);
+    if (Part.K != Expr::IsEvent)
+      return nullptr;
+    return IsReceive ? At.isEvent(receiving(Who, *Part.Ev))
+                     : At.conjunction({&Part, isMember(Part.Ev->Sender, Who)});
+  });
+}
+
+void Lowering::declareQueue(const Wiring::Queue &Q) {
+  std::string Name = (Q.IsMailbox ? "" : N.Members[Q.Ends.From].name(Ctx)) +
+                     "->" + N.Members[Q.Ends.To].name(Ctx);
+  Value Longest = Options.IsRendezvous ? 1
+                  : Q.Ends.Capacity    ? Q.Ends.Capacity
+                  : Options.Bound      ? Options.Bound + 1
+                                       : Type::Unbounded;
+  auto ListOf = [&](const Type *T) { return Ctx.listType(T, 0, Longest); };
+  Lists &L = Queues.emplace_back();
+  L.Kinds = declare(Name, ListOf(Ctx.rangeType(0, Q.Carries.size() - 1)));
+  for (const Event *Ev : Q.Carries) {
+    L.Fields.emplace_back();
+    for (const Field &F : Ev->Params)
+      L.Fields.back().push_back(
+          declare(Name + "." + Ev->Name + "." + F.Name, ListOf(F.Ty)));
+  }
+}
+
+void Lowering::declareMember(unsigned Who) {
+  const Member &Own = N.Members[Who];
+  SmallVector<const Expr *> Starts, Finals;
+  StateId Start = 0;
+  for (auto [Id, State] : llvm::enumerate(Own.Body->States)) {
+    const Expr *IsHere = equal(B.read(Own.Control), number(Id));
+    if (State.IsStart) {
+      Starts.push_back(IsHere);
+      Start = Id;
+    }
+    if (State.Final)
+      Finals.push_back(IsHere);
+  }
+  auto AnyOf = [&](ArrayRef<const Expr *> Tests) {
+    return Tests.empty()       ? B.boolean(false)
+           : Tests.size() == 1 ? Tests[0]
+                               : B.test(Expr::Or, Tests);
+  };
+  A.Variables.push_back(
+      Starts.size() == 1
+          ? StateVariable{Own.Control, B.constant(Own.Control->Ty, Start)}
+          : StateVariable{Own.Control, nullptr, AnyOf(Starts)});
+  A.States[0].Final = B.conjunction({A.States[0].Final, AnyOf(Finals)});
+  for (const StateVariable &V : Own.Body->Variables) {
+    Variable *Copy = Ctx.create(*V.Var);
+    Copy->Name = Ctx.save(Own.name(Ctx) + "." + V.Var->Name.str());
+    Renamed[V.Var] = Copy;
+    A.Variables.push_back({Copy, localize(V.Initial, Who, false),
+                           localize(V.Where, Who, false)});
+  }
+}
+
+void Lowering::add(Transition T, PeerAction Action) {
+  if (Halted && !(Options.IsRendezvous && Action.K == PeerAction::Receive))
+    T.Guard = B.conjunction({B.test(Expr::Not, B.read(Halted)), T.Guard});
+  T.From = T.To = 0;
+  A.Transitions.push_back(std::move(T));
+  Out.Actions.push_back(Action);
+}
+
+void Lowering::addSend(unsigned Who, Transition T, unsigned To) {
+  unsigned Index = Out.Wires.between(Who, To);
+  const Wiring::Queue &Q = Out.Wires.Queues[Index];
+  const Lists &L = Queues[Index];
+  const Expr *Length = length(B.read(L.Kinds));
+  T.Guard = B.conjunction(
+      {T.Guard, isMember(T.Ev->Receiver, To),
+       Q.Ends.Capacity ? B.test(Expr::Less, {Length, number(Q.Ends.Capacity)})
+                       : nullptr});
+  auto Append = [&](const Variable *List, const Expr *Val) {
+    const Type *Any = Ctx.listType(List->Ty->Element);
+    T.Body.push_back(assign(
+        List,
+        B.make(Expr::Join, Any, {B.read(List), B.make(Expr::Make, Any, Val)})));
+  };
+  size_t Kind = llvm::find(Q.Carries, T.Ev) - Q.Carries.begin();
+  Append(L.Kinds, B.constant(L.Kinds->Ty->Element, Kind));
+  for (auto [Param, List] : llvm::enumerate(L.Fields[Kind]))
+    Append(List, B.argument(T.Ev, Param));
+  if (Options.IsRendezvous)
+    T.Body.push_back(assign(Halted, B.boolean(true)));
+  else if (Halted && !Q.Ends.Capacity)
+    T.Body.push_back(assign(Halted, equal(Length, number(Options.Bound))));
+  add(std::move(T), {PeerAction::Send, Who, Index});
+}
+
+/// The first conjunct of the guard of \p T is the test of the control state.
+void Lowering::addReceive(unsigned Who, Transition T, unsigned Queue,
+                          size_t Kind) {
+  const Lists &L = Queues[Queue];
+  ArrayRef<const Expr *> Given = T.Guard->K == Expr::And
+                                     ? T.Guard->Ops
+                                     : ArrayRef<const Expr *>(T.Guard);
+  SmallVector<const Expr *> Tests = {
+      Given[0], B.test(Expr::Greater, {length(B.read(L.Kinds)), number(0)}),
+      equal(first(L.Kinds), number(Kind))};
+  T.Ev = receiving(Who, *T.Ev);
+  T.IsReceive = false;
+  auto Pop = [&](const Variable *List) {
+    T.Body.push_back(assign(
+        List,
+        B.make(Expr::Rest, Ctx.listType(List->Ty->Element), B.read(List))));
+  };
+  Pop(L.Kinds);
+  for (auto [Param, List] : llvm::enumerate(L.Fields[Kind])) {
+    Tests.push_back(equal(B.argument(T.Ev, Param), first(List)));
+    Pop(List);
+  }
+  llvm::append_range(Tests, Given.drop_front());
+  for (auto [Param, Arg] : llvm::enumerate(T.Args))
+    if (Arg)
+      Tests.push_back(
+          equal(B.argument(T.Ev, Param), std::exchange(Arg, nullptr)));
+  T.Guard = B.conjunction(Tests);
+  if (Options.IsRendezvous)
+    T.Body.push_back(assign(Halted, B.boolean(false)));
+  add(std::move(T), {PeerAction::Receive, Who, Queue});
+}
+
+void Lowering::addTransition(unsigned Who, Transition T) {
+  const Member &Own = N.Members[Who];
+  forEachExpr(T, [&](const Expr *&E) { E = localize(E, Who, T.IsReceive); });
+  T.Guard = B.conjunction(
+      {equal(B.read(Own.Control), number(T.From)),
+       T.Ev && !T.IsReceive ? isMember(T.Ev->Sender, Who) : nullptr, T.Guard});
+  if (T.To != T.From)
+    T.Body.push_back(assign(Own.Control, number(T.To)));
+  if (isSend(T)) {
+    for (unsigned To : receiversOf(Ctx, N, T))
+      addSend(Who, T, To);
+    return;
+  }
+  if (!T.IsReceive)
+    return add(T, {T.Ev ? PeerAction::Own : PeerAction::Internal, Who});
+  for (auto [Index, Q] : llvm::enumerate(Out.Wires.Queues))
+    if (const auto *Kind = llvm::find(Q.Carries, T.Ev);
+        Q.Ends.To == Who && Kind != Q.Carries.end())
+      addReceive(Who, T, Index, Kind - Q.Carries.begin());
+}
+
+void Lowering::addLosses(unsigned Queue) {
+  const Lists &L = Queues[Queue];
+  const Event *Loss = Ctx.create(
+      Event{.Name = Ctx.save(("lose " + L.Kinds->Name).str()),
+            .Params = {{"place", Ctx.intType()}},
+            .IsInternal = true});
+  const Expr *Place = B.argument(Loss, 0);
+  for (auto [Index, Fields] : llvm::enumerate(L.Fields)) {
+    auto IsOfKind = [&, Kind = Index](const Expr *At) {
+      return equal(element(L.Kinds, At), number(Kind));
+    };
+    Transition T = {.Ev = Loss, .Args = {nullptr}};
+    T.Guard = B.conjunction(
+        {B.test(Expr::In, {Place, below(length(B.read(L.Kinds)))}),
+         IsOfKind(Place)});
+    auto Remove = [&](const Variable *List, const Expr *Lost) {
+      T.Body.push_back(assign(
+          List,
+          collect(
+              List->Ty->Element, length(B.read(List)),
+              [&](const Expr *I) { return B.test(Expr::NotEqual, {I, Lost}); },
+              [&](const Expr *I) { return element(List, I); })));
+    };
+    Remove(L.Kinds, Place);
+    for (const Variable *List : Fields)
+      Remove(List, length(collect(Ctx.intType(), Place, IsOfKind,
+                                  [](const Expr *I) { return I; })));
+    add(std::move(T), {PeerAction::Lose, NoMember, Queue});
+  }
+}
+
+/// The send past the bound is a real step, so that fairness sees it enabled.
+/// The state after it has no step but this one, which stops the search.
+void Lowering::addOverflow() {
+  Expr *Limit = B.make(Expr::Fail, Ctx.boolType());
+  Limit->Imm = 1;
+  Limit->Text = Ctx.save("a queue grows past the bound of " +
+                         std::to_string(Options.Bound) + " (--queue-bound)");
+  A.Transitions.push_back({.Guard = B.conjunction({B.read(Halted), Limit})});
+  Out.Actions.emplace_back();
+  // `enabled` would be wrong there.
+  for (Invariant &I : A.Invariants)
+    I.Holds = B.test(Expr::Or, {B.read(Halted), I.Holds});
+}
+
+LoweredNetwork Lowering::run() {
+  A.Peers = &N;
+  A.States = {{.Name = A.Name, .Loc = A.Loc, .IsStart = true}};
+  for (unsigned Who = 0; Who != N.Members.size(); ++Who)
+    declareMember(Who);
+  bool CanOverflow = Options.Bound && !Options.IsRendezvous && !Out.Wires.isBounded();
+  for (const Wiring::Queue &Q : Out.Wires.Queues) {
+    declareQueue(Q);
+    A.States[0].Final = B.conjunction(
+        {A.States[0].Final,
+         equal(length(B.read(Queues.back().Kinds)), number(0))});
+  }
+  if (CanOverflow || Options.IsRendezvous)
+    Halted = declare("halted", Ctx.boolType());
+
+  for (Invariant &I : A.Invariants)
+    I.Holds = localize(I.Holds, NoMember, false);
+  for (SignalDefinition &D : A.Signals)
+    D.Val = localize(D.Val, NoMember, false);
+  for (Fairness &F : A.Fair)
+    F.Steps = localize(F.Steps, NoMember, false);
+  for (auto [Who, Own] : llvm::enumerate(N.Members)) {
+    for (const Transition &T : Own.Body->Transitions)
+      addTransition(Who, T);
+    for (const Invariant &I : Own.Body->Invariants)
+      A.Invariants.push_back({Ctx.save(Own.name(Ctx) + "." + I.Name.str()),
+                              I.Loc, localize(I.Holds, Who, false)});
+    for (const SignalDefinition &D : Own.Body->Signals)
+      A.Signals.push_back({D.Sig, localize(D.Val, Who, false)});
+    for (Fairness F : Own.Body->Fair) {
+      F.Steps = localize(F.Steps, Who, std::exchange(F.IsReceive, false));
+      A.Fair.push_back(std::move(F));
+    }
+  }
+  for (auto [Index, Q] : llvm::enumerate(Out.Wires.Queues))
+    if (Q.Ends.IsLossy)
+      addLosses(Index);
+  if (CanOverflow)
+    addOverflow();
+  return std::move(Out);
+}
+
+LoweredNetwork fvs::lowerNetwork(Context &Ctx, const Network &N,
+                                 QueueOptions Options) {
+  return Lowering(Ctx, N, Options).run();
+}
