@@ -84,6 +84,13 @@ StateId Machine::number(const State &S) {
 void Machine::tabulate(StateId S) {
   State Now(Mail.Ctx.parts(Tuples[S]));
   auto Here = std::make_unique<Local>();
+  // A member that counts without end must not keep the model checker waiting.
+  constexpr StateId MostStates = 1 << 18;
+  if (S >= MostStates) {
+    Fault = "it has more than " + std::to_string(MostStates) + " states";
+    States[S] = std::move(Here);
+    return;
+  }
   Here->IsFinal = Others.Sys->isFinal(Now).Val;
   Here->Reads = ReadsAt[Now[0]];
   for (const Successor &Next : Others.Sys->successors(Now)) {

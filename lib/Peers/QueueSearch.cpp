@@ -27,15 +27,30 @@ public:
     Entries.push_back(New);
     return Longer[Key] = Entries.size() - 1;
   }
-  uint32_t without(uint32_t Id, uint32_t Place) {
-    uint32_t Result = 0;
-    for (uint32_t I = 0; Id; Id = Entries[Id].Rest)
-      if (I++ != Place)
-        Result = push(Result, Entries[Id].Head);
-    return Result;
+
+  struct Loss {
+    uint32_t Place, Left;
+  };
+  /// The different contents that losing one message can leave.
+  ArrayRef<Loss> losses(uint32_t Id) {
+    auto [Known, IsNew] = Losses.try_emplace(Id);
+    Letter Previous = 0;
+    for (uint32_t Place = 0, Before = 0; IsNew && Id; ++Place) {
+      Entry Here = Entries[Id];
+      if (std::exchange(Previous, Here.Head) != Here.Head) {
+        uint32_t Left = Before;
+        for (uint32_t After = Here.Rest; After; After = Entries[After].Rest)
+          Left = push(Left, Entries[After].Head);
+        Known->second.push_back({Place, Left});
+      }
+      Before = push(Before, Here.Head);
+      Id = Here.Rest;
+    }
+    return Known->second;
   }
 
 private:
+  llvm::DenseMap<uint32_t, SmallVector<Loss, 2>> Losses;
   std::vector<Entry> Entries = {{}};
   llvm::DenseMap<uint64_t, uint32_t> Longer;
 };
@@ -54,6 +69,7 @@ public:
 private:
   using Config = SmallVector<uint32_t, 32>;
   struct Option : RunStep {
+    /// For a loss, the contents that are left.
     StateId To = NoState;
   };
   using Options = SmallVector<Option, 16>;
@@ -188,7 +204,7 @@ void Search::apply(Config &C, const Option &O) {
     Contents &Q = Queues[O.Queue];
     Id = O.K == PeerAction::Send      ? Q.push(Id, O.What)
          : O.K == PeerAction::Receive ? Q[Id].Rest
-                                      : Q.without(Id, O.What);
+                                      : O.To;
   }
   if (Wanted != Goal::Deadlock &&
       (O.K == PeerAction::Send || O.K == PeerAction::Own))
@@ -212,8 +228,8 @@ void Search::findOptions() {
     IsBlocked |= addOptions(Now, Who, Open);
   for (unsigned Q = 0; Q != Queues.size(); ++Q)
     if (All.Wires.Queues[Q].Ends.IsLossy)
-      for (uint32_t Place : llvm::seq(Queues[Q][Now[NumMembers + Q]].Length))
-        Open.push_back({{{PeerAction::Lose, NoMember, Q}, Place}});
+      for (auto [Place, Left] : Queues[Q].losses(Now[NumMembers + Q]))
+        Open.push_back({{{PeerAction::Lose, NoMember, Q}, Place}, Left});
 }
 
 /// Makes Next from Now: \p First, and then the steps that it forces.

@@ -152,8 +152,8 @@ Items XPath::binary(unsigned Level) {
   for (Items Left = unary();;) {
     const Operator *Op = llvm::find_if(
         Operators, [&](Operator O) { return O.Spelling == In.peek(); });
-    if (In.peek() == "|" || In.peek() == "::")
-      In.fail(In.peek(), "XPath's '" + In.peek() + "' is not supported");
+    if (In.peek() == "|")
+      In.fail(In.peek(), "XPath's '|' is not supported");
     if (Op == std::end(Operators) || Op->Level < Level)
       return Left;
     StringRef Written = In.take();
@@ -259,6 +259,8 @@ Items XPath::step(const Items &Start, bool IsDeep) {
     In.fail(Name, "XPath's attributes are not supported");
   if (!In.accept(".") && !In.accept("..") && !In.accept("*"))
     In.name("the name of an element");
+  if (In.peek() == "::")
+    In.fail(Name, "XPath's axes are not supported");
   Items From = Start;
   if (In.accept("(")) {
     In.expect(")");
