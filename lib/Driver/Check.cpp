@@ -1,9 +1,9 @@
 //===- Check.cpp - The check command --------------------------------------===//
 
 #include "fvs/Driver/Check.h"
-#include "fvs/Driver/Peers.h"
 #include "fvs/Check/RuleCheck.h"
 #include "fvs/Driver/Pass.h"
+#include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Report.h"
 #include "fvs/Driver/Spin.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,8 +15,7 @@ static Error checkNatively(Compilation &C, const CheckRequest &Request,
   if (Request.Systems.empty())
     return checkRules(C.M, Request, C.Limits, Report);
   for (const Unit *U : Request.Systems)
-    if (Error E =
-            checkWithPeers(C, *U, Request, Report))
+    if (Error E = checkWithPeers(C, *U, Request, Report))
       return E;
   return Error::success();
 }

@@ -4,11 +4,11 @@
 #include "fvs/Driver/Monitor.h"
 #include "fvs/Driver/Spin.h"
 #include "fvs/Format/Automata.h"
-#include "fvs/Peers/Peers.h"
 #include "fvs/Format/DOT.h"
 #include "fvs/Format/HOA.h"
 #include "fvs/Format/Stats.h"
 #include "fvs/IR/Text.h"
+#include "fvs/Peers/Peers.h"
 #include "fvs/Transforms/Project.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -62,7 +62,8 @@ static Error emitDOT(Compilation &C, const EmitOptions &, raw_ostream &OS) {
 
 static Error emitPeers(Compilation &C, const EmitOptions &, raw_ostream &OS) {
   Expected<std::vector<const Unit *>> Systems = C.selectedSystems();
-  return Systems ? writeProjections(C.M, *Systems, C.Limits, OS) : Systems.takeError();
+  return Systems ? writeProjections(C.M, *Systems, C.Limits, OS)
+                 : Systems.takeError();
 }
 
 // Rules are joined, as together they are one specification. Systems stay apart
@@ -72,7 +73,8 @@ static Error emitPeers(Compilation &C, const EmitOptions &, raw_ostream &OS) {
 ArrayRef<Backend> fvs::allBackends() {
   static constexpr Backend Backends[] = {
       {"air", "the IR's text form", "", false, emitText},
-      {"ga", "the peers of each protocol, as a composition", "", false, emitPeers},
+      {"ga", "the peers of each protocol, as a composition", "", false,
+       emitPeers},
       {"stats", "the size of each automaton, as JSON",
        "product,project<ghosts>,minimize", true, emitStats, false, ""},
       {"hoa", "the infinite traces, in the Hanoi format",

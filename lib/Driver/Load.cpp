@@ -1,11 +1,11 @@
 //===- Load.cpp - Reading files of any kind into one module ---------------===//
 
 #include "fvs/Driver/Load.h"
-#include "fvs/Format/Automata.h"
-#include "fvs/WSAT/WSAT.h"
 #include "fvs/Driver/Peers.h"
+#include "fvs/Format/Automata.h"
 #include "fvs/Frontend/Frontend.h"
 #include "fvs/IR/Text.h"
+#include "fvs/WSAT/WSAT.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

@@ -1,8 +1,8 @@
 //===- Passes.cpp - The passes, as thin wrappers of Transforms ------------===//
 
 #include "fvs/Analysis/Properties.h"
-#include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Pass.h"
+#include "fvs/Driver/Peers.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/Transforms/Complement.h"
 #include "fvs/Transforms/Determinize.h"
@@ -247,9 +247,10 @@ static Error runProject(Compilation &C, StringRef Parameter) {
   if (Parameter.consume_front("keep="))
     return hideNamed(C, Parameter, true);
   if (Parameter != "ghosts")
-    return inputError("'project' takes <ghosts>, <hide=a;b>, <keep=a;b> or <peer=P>, "
-                      "not <" +
-                      Parameter + ">");
+    return inputError(
+        "'project' takes <ghosts>, <hide=a;b>, <keep=a;b> or <peer=P>, "
+        "not <" +
+        Parameter + ">");
   if (Error E = warnOfUndeterminedGhosts(C, C.allRules()))
     return E;
   return hideSignals(C, [](const Signal &S) { return S.isGhost(); });
@@ -273,8 +274,9 @@ ArrayRef<Pass> fvs::allPasses() {
       {"product", "",
        "Replace the units by their ||; for rules, their conjunction",
        Form::Flat, Keeps::Branching, runProduct},
-      {"project", "ghosts | hide=a;b | keep=a;b | peer=P", "Quantify ghosts or signals away, erase steps, or keep one peer", Form::Any,
-       Keeps::Language, runProject},
+      {"project", "ghosts | hide=a;b | keep=a;b | peer=P",
+       "Quantify ghosts or signals away, erase steps, or keep one peer",
+       Form::Any, Keeps::Language, runProject},
       {"determinize", "", "Leave one path for each trace", Form::Visible,
        Keeps::Language, runOnEach<determinize>},
       {"complement", "", "Accept exactly the traces that were rejected",

@@ -57,18 +57,26 @@ Error fvs::projectOnPeer(Compilation &C, StringRef Name) {
   return Error::success();
 }
 
-Expected<bool> fvs::emitProctypes(Compilation &C, const CheckRequest &Request, raw_ostream &OS) {
-  const Network *N = Request.Systems.size() == 1 ? networkOf(*Request.Systems[0]) : nullptr;
+Expected<bool> fvs::emitProctypes(Compilation &C, const CheckRequest &Request,
+                                  raw_ostream &OS) {
+  const Network *N =
+      Request.Systems.size() == 1 ? networkOf(*Request.Systems[0]) : nullptr;
   if (!N || !Request.Rules.empty())
     return false;
   std::string Reason;
-  if (Error E = takeLimit(writeProctypes(C.M, *N, {C.Options.IsPairwise, C.Options.QueueBound}, C.Limits, OS), Reason))
+  if (Error E = takeLimit(
+          writeProctypes(C.M, *N, {C.Options.IsPairwise, C.Options.QueueBound},
+                         C.Limits, OS),
+          Reason))
     return E;
   const auto &Whole = cast<GuardedAutomaton>(*Request.Systems[0]);
   if (!Reason.empty())
-    C.Diags.warning(Whole.Loc, "'" + Whole.Name + "' is written as one process, as " + Reason);
+    C.Diags.warning(Whole.Loc, "'" + Whole.Name +
+                                   "' is written as one process, as " + Reason);
   else if (!Whole.Invariants.empty())
-    C.Diags.warning(Whole.Invariants[0].Loc, "Promela with a process for each peer has no invariants; 'fvs check --engine spin' checks them");
+    C.Diags.warning(Whole.Invariants[0].Loc,
+                    "Promela with a process for each peer has no invariants; "
+                    "'fvs check --engine spin' checks them");
   return Reason.empty();
 }
 
@@ -96,12 +104,12 @@ Error ChartWriter::write() const {
   for (auto [Index, Facts] : llvm::enumerate(Found)) {
     const Chart &Run = *Facts->Run;
     std::string Name = Path.drop_back(Extension.size()).str() +
-                     (Index ? "-" + std::to_string(Index + 1) : "") +
-                     Extension.str();
+                       (Index ? "-" + std::to_string(Index + 1) : "") +
+                       Extension.str();
     if (Error E = llvm::writeToOutput(Name, [&](raw_ostream &OS) {
-        isSVG(Path) ? Run.printSVG(OS) : Run.printMermaid(OS);
-        return Error::success();
-      }))
+          isSVG(Path) ? Run.printSVG(OS) : Run.printMermaid(OS);
+          return Error::success();
+        }))
       return inputError("cannot write the chart " + toString(std::move(E)));
   }
   return Error::success();

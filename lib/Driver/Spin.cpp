@@ -7,8 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "fvs/Driver/Spin.h"
-#include "fvs/Driver/Report.h"
 #include "fvs/Driver/Peers.h"
+#include "fvs/Driver/Report.h"
 #include "fvs/Driver/Tool.h"
 #include "fvs/Support/Process.h"
 #include "fvs/Target/Promela/Promela.h"

@@ -1,8 +1,8 @@
 //===- Tool.cpp - What the command-line tools share -----------------------===//
 
 #include "fvs/Driver/Tool.h"
-#include "fvs/IR/Network.h"
 #include "fvs/Driver/Load.h"
+#include "fvs/IR/Network.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -72,9 +72,17 @@ static cl::opt<unsigned>
     Threads("threads", cl::value_desc("n"),
             cl::desc("Search with this many threads (default: one a core)"),
             Shared());
-static cl::opt<std::string> NetworkKind("network", cl::init("mailbox"), cl::value_desc("kind"), cl::desc("A queue for each peer (mailbox, the default) or each pair (p2p)"), Shared());
-static cl::opt<unsigned> QueueBound("queue-bound", cl::init(InputOptions().QueueBound), cl::value_desc("n"), cl::desc("The longest queue that a search tries (default: 4)"), Shared());
-static cl::opt<std::string> IntRange("int-range", cl::value_desc("low..high"), cl::desc("The values of xsd:int in a .spec file (default: 0..1)"), Shared());
+static cl::opt<std::string> NetworkKind(
+    "network", cl::init("mailbox"), cl::value_desc("kind"),
+    cl::desc("A queue for each peer (mailbox, the default) or each pair (p2p)"),
+    Shared());
+static cl::opt<unsigned> QueueBound(
+    "queue-bound", cl::init(InputOptions().QueueBound), cl::value_desc("n"),
+    cl::desc("The longest queue that a search tries (default: 4)"), Shared());
+static cl::opt<std::string>
+    IntRange("int-range", cl::value_desc("low..high"),
+             cl::desc("The values of xsd:int in a .spec file (default: 0..1)"),
+             Shared());
 
 void fvs::parseCommandLine(int Argc, char **Argv, StringRef Overview) {
   llvm::setBugReportMsg("This is a bug in fvs. Please report it, with the "
@@ -137,12 +145,15 @@ Expected<std::unique_ptr<Compilation>> fvs::makeCompilation() {
                 {Rules.begin(), Rules.end()},
                 llvm::hardware_concurrency(Threads).compute_thread_count()};
   C->Options.IsPairwise = StringRef(NetworkKind).equals_insensitive("p2p");
-  if (!C->Options.IsPairwise && !StringRef(NetworkKind).equals_insensitive("mailbox"))
-    return inputError("--network takes mailbox or p2p, not '" + NetworkKind + "'");
+  if (!C->Options.IsPairwise &&
+      !StringRef(NetworkKind).equals_insensitive("mailbox"))
+    return inputError("--network takes mailbox or p2p, not '" + NetworkKind +
+                      "'");
   C->Options.IntRange = IntRange;
   C->Options.QueueBound = QueueBound;
   if (!QueueBound || QueueBound > MaxQueueLength)
-    return inputError("--queue-bound takes a number from 1 to " + Twine(MaxQueueLength));
+    return inputError("--queue-bound takes a number from 1 to " +
+                      Twine(MaxQueueLength));
   if (Error E = readLimits(C->Limits))
     return E;
   return C;

@@ -65,7 +65,8 @@ void Wiring::connect(unsigned From, unsigned To, const Event &Message) {
           {Own == Channels.end() ? Channel{From, To} : *Own, IsMailbox});
     Queues[Entry->second].Senders.push_back(From);
   }
-  if (Queue &Q = Queues[Entry->second]; !llvm::is_contained(Q.Carries, &Message))
+  if (Queue &Q = Queues[Entry->second];
+      !llvm::is_contained(Q.Carries, &Message))
     Q.Carries.push_back(&Message);
 }
 
@@ -239,8 +240,8 @@ void Lowering::declareMember(unsigned Who) {
     Variable *Copy = Ctx.create(*V.Var);
     Copy->Name = Ctx.save(Own.name(Ctx) + "." + V.Var->Name.str());
     Renamed[V.Var] = Copy;
-    A.Variables.push_back({Copy, localize(V.Initial, Who, false),
-                           localize(V.Where, Who, false)});
+    A.Variables.push_back(
+        {Copy, localize(V.Initial, Who, false), localize(V.Where, Who, false)});
   }
 }
 
@@ -263,9 +264,9 @@ void Lowering::addSend(unsigned Who, Transition T, unsigned To) {
                        : nullptr});
   auto Append = [&](const Variable *List, const Expr *Val) {
     const Type *Any = Ctx.listType(List->Ty->Element);
-    T.Body.push_back(assign(
-        List,
-        B.make(Expr::Join, Any, {B.read(List), B.make(Expr::Make, Any, Val)})));
+    T.Body.push_back(
+        assign(List, B.make(Expr::Join, Any,
+                            {B.read(List), B.make(Expr::Make, Any, Val)})));
   };
   size_t Kind = llvm::find(Q.Carries, T.Ev) - Q.Carries.begin();
   Append(L.Kinds, B.constant(L.Kinds->Ty->Element, Kind));
@@ -282,18 +283,17 @@ void Lowering::addSend(unsigned Who, Transition T, unsigned To) {
 void Lowering::addReceive(unsigned Who, Transition T, unsigned Queue,
                           size_t Kind) {
   const Lists &L = Queues[Queue];
-  ArrayRef<const Expr *> Given = T.Guard->K == Expr::And
-                                     ? T.Guard->Ops
-                                     : ArrayRef<const Expr *>(T.Guard);
+  ArrayRef<const Expr *> Given =
+      T.Guard->K == Expr::And ? T.Guard->Ops : ArrayRef<const Expr *>(T.Guard);
   SmallVector<const Expr *> Tests = {
       Given[0], B.test(Expr::Greater, {length(B.read(L.Kinds)), number(0)}),
       equal(first(L.Kinds), number(Kind))};
   T.Ev = receiving(Who, *T.Ev);
   T.IsReceive = false;
   auto Pop = [&](const Variable *List) {
-    T.Body.push_back(assign(
-        List,
-        B.make(Expr::Rest, Ctx.listType(List->Ty->Element), B.read(List))));
+    T.Body.push_back(
+        assign(List, B.make(Expr::Rest, Ctx.listType(List->Ty->Element),
+                            B.read(List))));
   };
   Pop(L.Kinds);
   for (auto [Param, List] : llvm::enumerate(L.Fields[Kind])) {
@@ -334,10 +334,10 @@ void Lowering::addTransition(unsigned Who, Transition T) {
 
 void Lowering::addLosses(unsigned Queue) {
   const Lists &L = Queues[Queue];
-  const Event *Loss = Ctx.create(
-      Event{.Name = Ctx.save(("lose " + L.Kinds->Name).str()),
-            .Params = {{"place", Ctx.intType()}},
-            .IsInternal = true});
+  const Event *Loss =
+      Ctx.create(Event{.Name = Ctx.save(("lose " + L.Kinds->Name).str()),
+                       .Params = {{"place", Ctx.intType()}},
+                       .IsInternal = true});
   const Expr *Place = B.argument(Loss, 0);
   for (auto [Index, Fields] : llvm::enumerate(L.Fields)) {
     auto IsOfKind = [&, Kind = Index](const Expr *At) {
@@ -382,12 +382,13 @@ LoweredNetwork Lowering::run() {
   A.States = {{.Name = A.Name, .Loc = A.Loc, .IsStart = true}};
   for (unsigned Who = 0; Who != N.Members.size(); ++Who)
     declareMember(Who);
-  bool CanOverflow = Options.Bound && !Options.IsRendezvous && !Out.Wires.isBounded();
+  bool CanOverflow =
+      Options.Bound && !Options.IsRendezvous && !Out.Wires.isBounded();
   for (const Wiring::Queue &Q : Out.Wires.Queues) {
     declareQueue(Q);
-    A.States[0].Final = B.conjunction(
-        {A.States[0].Final,
-         equal(length(B.read(Queues.back().Kinds)), number(0))});
+    A.States[0].Final =
+        B.conjunction({A.States[0].Final,
+                       equal(length(B.read(Queues.back().Kinds)), number(0))});
   }
   if (CanOverflow || Options.IsRendezvous)
     Halted = declare("halted", Ctx.boolType());

@@ -332,9 +332,9 @@ const Expr *Sema::lowerBuiltin(const NameUse &Use, const Scope &S,
     if (!require(K == Expr::At ? ReadsControl : ReadsEnabled, S, Use.Loc,
                  "'" + Name + "'"))
       return nullptr;
-    if (K == Expr::At)
-    {
-      std::optional<const Expr *> Part = S.System->lowerPeerPart(*Nodes[0], S, /*IsState=*/true);
+    if (K == Expr::At) {
+      std::optional<const Expr *> Part =
+          S.System->lowerPeerPart(*Nodes[0], S, /*IsState=*/true);
       return Part ? *Part : S.System->lowerAt(*Nodes[0], Use.Loc);
     }
     Scope Inner = S;
@@ -435,7 +435,8 @@ const Expr *Sema::lowerMember(const Node &N, const Scope &S) {
           return readParameter(*L, *I, N.loc(), S);
 
   if (S.System)
-    if (std::optional<const Expr *> Part = S.System->lowerPeerPart(N, S, /*IsState=*/false))
+    if (std::optional<const Expr *> Part =
+            S.System->lowerPeerPart(N, S, /*IsState=*/false))
       return *Part;
 
   bool IsLatest = Base.K == Node::Latest;

@@ -187,10 +187,10 @@ void TreeParser::chooseMeaning() {
 
 /// Whether the rule is a list of items, at which parsing can resume.
 bool TreeParser::isList(size_t Index) const {
-  return llvm::is_contained<size_t>({RuleFile, RuleGrammarFile, RuleRuleBody,
-                                     RuleGhostBody, RuleProtocolBody, RuleCompositionBody,
-                                     RuleGrammarBody, RuleModelBody, RuleBlock},
-                                    Index);
+  return llvm::is_contained<size_t>(
+      {RuleFile, RuleGrammarFile, RuleRuleBody, RuleGhostBody, RuleProtocolBody,
+       RuleCompositionBody, RuleGrammarBody, RuleModelBody, RuleBlock},
+      Index);
 }
 
 void TreeParser::beforeDecision() {

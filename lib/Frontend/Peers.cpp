@@ -81,8 +81,8 @@ void NetworkLowering::addMembers(const Node &Block) {
   const Type *Written = Ty ? S.lowerType(*Ty) : P->IndexTy;
   if (!Index || Index->K != Node::Reference ||
       (Written && !areAlike(*Written, *P->IndexTy))) {
-    S.error(Block.nameLoc(), "'" + P->Name + "' is a family; write '" + P->Name +
-                                 "[i: " + P->IndexTy->str() + "]'");
+    S.error(Block.nameLoc(), "'" + P->Name + "' is a family; write '" +
+                                 P->Name + "[i: " + P->IndexTy->str() + "]'");
     return;
   }
   for (Value V : Ctx.allValues(*P->IndexTy)) {
@@ -237,7 +237,8 @@ NetworkLowering::lowerPeerPart(const Node &Part, Scope Where, bool IsState) {
                                              : "' is a family, and needs an "
                                                "index"));
   checkPresent({P}, Base->loc());
-  const Expr *Index = Written ? S.convert(*Written, Where, P->IndexTy) : nullptr;
+  const Expr *Index =
+      Written ? S.convert(*Written, Where, P->IndexTy) : nullptr;
   if (hasErrors())
     return nullptr;
 
@@ -256,10 +257,10 @@ NetworkLowering::lowerPeerPart(const Node &Part, Scope Where, bool IsState) {
                                          "of '" +
                                          P->Name + "'");
     if (Result)
-      Val = B.make(Expr::Conditional, Val->Ty,
-                   {B.test(Expr::Equal,
-                           {Index, B.constant(P->IndexTy, Own.Index)}),
-                    Val, Result});
+      Val = B.make(
+          Expr::Conditional, Val->Ty,
+          {B.test(Expr::Equal, {Index, B.constant(P->IndexTy, Own.Index)}), Val,
+           Result});
     Result = Val;
   }
   return Result;

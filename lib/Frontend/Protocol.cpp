@@ -11,7 +11,9 @@ namespace {
 class ProtocolLowering : public SystemLowering {
 public:
   ProtocolLowering(Sema &S, const Node &Decl, const Local *Index = nullptr)
-      : SystemLowering(S, Decl, Decl.K == Node::PeerBlock ? StateAccess & ~ReadsEnabled : StateAccess) {
+      : SystemLowering(S, Decl,
+                       Decl.K == Node::PeerBlock ? StateAccess & ~ReadsEnabled
+                                                 : StateAccess) {
     OwnIndex = Index;
   }
   std::unique_ptr<Unit> lower();
@@ -99,6 +101,7 @@ std::unique_ptr<Unit> frontend::lowerProtocol(Sema &S, const Node &Decl) {
   return ProtocolLowering(S, Decl).lower();
 }
 
-std::unique_ptr<Unit> frontend::lowerPeer(Sema &S, const Node &Block, const Local *Index) {
+std::unique_ptr<Unit> frontend::lowerPeer(Sema &S, const Node &Block,
+                                          const Local *Index) {
   return ProtocolLowering(S, Block, Index).lower();
 }

@@ -263,7 +263,9 @@ std::unique_ptr<Unit> SystemLowering::finish() {
     } else if (N->K == Node::ExampleDecl && S.checkUnique(Examples, *N)) {
       lowerExample(*N);
     } else if (N->K == Node::FairDecl) {
-      Fairness F = {.IsStrong = N->has("strong"), .Loc = N->loc(), .IsReceive = N->has("?")};
+      Fairness F = {.IsStrong = N->has("strong"),
+                    .Loc = N->loc(),
+                    .IsReceive = N->has("?")};
       if (F.IsReceive && Body.K != Node::PeerBlock)
         S.error(F.Loc, "fairness of a receive belongs inside a peer");
       Scope Where = scope("a fairness condition", ReadsMessages | ReadsControl);

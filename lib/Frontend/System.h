@@ -44,7 +44,8 @@ public:
   /// `at(State)`.
   virtual const Expr *lowerAt(const Node &State, Location Loc) = 0;
   /// `Peer.variable`, or in `at`, `Peer.state`; nothing if \p Part is neither.
-  virtual std::optional<const Expr *> lowerPeerPart(const Node &Part, Scope Where, bool IsState) {
+  virtual std::optional<const Expr *> lowerPeerPart(const Node &Part,
+                                                    Scope Where, bool IsState) {
     return std::nullopt;
   }
   /// A parameter of an earlier \p Step in the same production.
@@ -57,7 +58,10 @@ protected:
       : S(S), Ctx(S.Ctx), Body(Body), May(May) {}
 
   Scope scope(StringRef Place, unsigned Access) {
-    return {.Place = Place, .May = Access & May, .System = this, .Locals = OwnIndex};
+    return {.Place = Place,
+            .May = Access & May,
+            .System = this,
+            .Locals = OwnIndex};
   }
   void declareMembers();
   /// Adds invariants, signals, fairness and examples. Null after errors.

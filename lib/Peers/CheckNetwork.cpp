@@ -1,8 +1,8 @@
 //===- CheckNetwork.cpp - Checking a composition of peers -----------------===//
 //
 // Deadlock and synchronizability are decided on the members' own tables, where
-// independent steps need not be interleaved. All else goes to the model checker,
-// with the queues lowered to variables.
+// independent steps need not be interleaved. All else goes to the model
+// checker, with the queues lowered to variables.
 //
 //===----------------------------------------------------------------------===//
 
@@ -79,9 +79,9 @@ Condition NetworkCheck::checkAutonomy() const {
   return {"autonomy"};
 }
 
-/// Compatibility is checked with the data, and a member's own and internal steps
-/// count as sends. So a member that has a message coming can do nothing but take
-/// it, whether or not it has guards, and may as well do so at once.
+/// Compatibility is checked with the data, and a member's own and internal
+/// steps count as sends. So a member that has a message coming can do nothing
+/// but take it, whether or not it has guards, and may as well do so at once.
 Error NetworkCheck::synchronizability(Finding &F, PeerFacts &Facts) {
   Condition Autonomy = checkAutonomy();
   bool MayProve = *Autonomy.Holds && All->hasMailboxes();
@@ -102,7 +102,8 @@ Error NetworkCheck::synchronizability(Finding &F, PeerFacts &Facts) {
   Graph Allowed;
   if (Error E = trim(std::move(Joined->G), Limits).moveInto(Allowed))
     return E;
-  if (Error E = projectLetters(Allowed, Mail, NoMember, Limits).moveInto(Allowed))
+  if (Error E =
+          projectLetters(Allowed, Mail, NoMember, Limits).moveInto(Allowed))
     return E;
   Expected<SearchResult> Found =
       searchQueues(*All, Goal::Extra, Allowed, Queues.Bound, Limits);
@@ -113,7 +114,8 @@ Error NetworkCheck::synchronizability(Finding &F, PeerFacts &Facts) {
     return limitError("no conversation ends, so there are none to compare");
   }
   reportSearch(M, *All, *Found,
-               "queues allow a conversation that rendezvous does not", F, Facts);
+               "queues allow a conversation that rendezvous does not", F,
+               Facts);
   return Error::success();
 }
 
@@ -128,8 +130,9 @@ Error NetworkCheck::deadlock(Finding &F, PeerFacts &Facts) {
 
 bool NetworkCheck::readsState(ArrayRef<const Unit *> Rules) const {
   return llvm::any_of(Rules, [&](const Unit *R) {
-    return llvm::any_of(signalsOf(M, *R),
-                        [](const Signal *S) { return S->K == Signal::Derived; });
+    return llvm::any_of(signalsOf(M, *R), [](const Signal *S) {
+      return S->K == Signal::Derived;
+    });
   });
 }
 
@@ -174,7 +177,8 @@ Error NetworkCheck::checkLowered(const CheckRequest &Part, bool IsRendezvous,
       if (--Busy[Begin])
         return;
       F.Name = StringRef(Begin, F.Loc.End.getPointer() - Begin)
-                   .take_until([](char C) { return StringRef("([{;\r\n").contains(C); })
+                   .take_until(
+                       [](char C) { return StringRef("([{;\r\n").contains(C); })
                    .rtrim();
     } else if (F.Kind == CheckKind::Trigger && F.Result == Verdict::Fails &&
                !M.findUnit(F.Name)) {
@@ -206,9 +210,8 @@ Error NetworkCheck::run() {
   bool KnowsDeadlock = false;
   // An assumption may excuse a deadlock, and only the model checker knows it.
   if (Request.wants(CheckKind::Deadlock) && Assumed.empty()) {
-    Expected<Finding> F = decide(CheckKind::Deadlock, [&](auto &...Args) {
-      return deadlock(Args...);
-    });
+    Expected<Finding> F = decide(
+        CheckKind::Deadlock, [&](auto &...Args) { return deadlock(Args...); });
     if (!F)
       return F.takeError();
     // Where a step meets an error, the model checker knows what still holds.
@@ -220,9 +223,9 @@ Error NetworkCheck::run() {
   }
   if (Request.Only == CheckKind::Realizability)
     return Error::success();
-  Expected<Finding> F = decide(CheckKind::Synchronizability, [&](auto &...Args) {
-    return synchronizability(Args...);
-  });
+  Expected<Finding> F =
+      decide(CheckKind::Synchronizability,
+             [&](auto &...Args) { return synchronizability(Args...); });
   if (!F)
     return F.takeError();
   if (Request.wants(F->Kind))

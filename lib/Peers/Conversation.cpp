@@ -75,8 +75,8 @@ Expected<Explored> peers::exploreConversations(Module &M, const Unit &U,
   for (const StateSpace::Note &N : Space.notes())
     if (N.K == StateSpace::Note::Fault &&
         N.Invariant == StateSpace::Note::NoInvariant)
-      return limitError("a run of '" + U.Name +
-                        "' stops short: " + Space.moves()[N.Made].Fault->Message);
+      return limitError("a run of '" + U.Name + "' stops short: " +
+                        Space.moves()[N.Made].Fault->Message);
 
   std::vector<Letter> Letters;
   for (const Move &Made : Space.moves()) {

@@ -289,7 +289,8 @@ Error GuardCheck::project(unsigned Who, std::vector<GuardedAutomaton> *Bodies) {
                                   nameOf(Merged[0]) + " from " + nameOf(L) +
                                   ", but their guards, arguments or updates "
                                   "differ");
-    auto [Entry, IsNew] = Labels.try_emplace(Text, FirstLetter + Actions.size());
+    auto [Entry, IsNew] =
+        Labels.try_emplace(Text, FirstLetter + Actions.size());
     if (IsNew)
       Actions.push_back(std::move(T));
     return Entry->second;

@@ -113,9 +113,9 @@ ArrayRef<Machine::Arc> Machine::take(StateId S, Letter L) {
     if (!Receives.Sys)
       return {};
     SmallVector<Arc, 2> Found;
-    for (const Successor &Next : Receives.Sys->successors(
-             State(Mail.Ctx.parts(Tuples[S])),
-             StepFilter::exactly(Mail[L].Sent)))
+    for (const Successor &Next :
+         Receives.Sys->successors(State(Mail.Ctx.parts(Tuples[S])),
+                                  StepFilter::exactly(Mail[L].Sent)))
       if (isStep(Next))
         Found.push_back({L, number(Next.To)});
     if (Found.empty())
@@ -168,7 +168,8 @@ Error Ensemble::forEachStart(function_ref<Error(ArrayRef<StateId>)> Visit) {
     if (Error E = Visit(States))
       return E;
     size_t Who = 0;
-    while (Who != Members.size() && ++Choices[Who] == Members[Who].Starts.size())
+    while (Who != Members.size() &&
+           ++Choices[Who] == Members[Who].Starts.size())
       Choices[Who++] = 0;
     if (Who == Members.size())
       return Error::success();

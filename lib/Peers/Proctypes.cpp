@@ -30,9 +30,9 @@ namespace {
 class Writer {
 public:
   Writer(Module &M, const Network &N, QueueOptions Queues)
-      : Mail(M.Ctx, N.Members), All(Ensemble::of(M, N, Mail, Queues.IsPairwise)),
-        Bound(Queues.Bound), Sent(All->Wires.Queues.size()),
-        States(N.Members.size()) {}
+      : Mail(M.Ctx, N.Members),
+        All(Ensemble::of(M, N, Mail, Queues.IsPairwise)), Bound(Queues.Bound),
+        Sent(All->Wires.Queues.size()), States(N.Members.size()) {}
   Error tabulate(Budget &Limits);
   void print(raw_ostream &OS);
 
@@ -107,12 +107,13 @@ Error Writer::tabulate(Budget &Limits) {
   if (Error E = All->checkFaults())
     return E;
   if (Sent.size() > MostChannels ||
-      States.size() + llvm::count_if(All->Wires.Queues, [](auto &Q) {
-                        return Q.Ends.IsLossy;
-                      }) >= MostChannels ||
+      States.size() + llvm::count_if(All->Wires.Queues,
+                                     [](auto &Q) { return Q.Ends.IsLossy; }) >=
+          MostChannels ||
       llvm::any_of(All->Members, [](Machine &M) { return M.Starts.empty(); }))
     return limitError("SPIN cannot start its processes and channels");
-  for (size_t Before = SIZE_MAX; std::exchange(Before, NumOptions) != NumOptions;)
+  for (size_t Before = SIZE_MAX;
+       std::exchange(Before, NumOptions) != NumOptions;)
     for (auto [Who, Own] : llvm::enumerate(All->Members))
       for (StateId S = 0; S != Own.size(); ++S) {
         if (NumOptions > MostOptions)
@@ -128,7 +129,8 @@ Error Writer::tabulate(Budget &Limits) {
 
 void Writer::printProcess(raw_ostream &OS, unsigned Who) {
   Machine &Own = All->Members[Who];
-  OS << "\nactive proctype " << identifier('p', Who, Mail.name(Who)) << "() {\n";
+  OS << "\nactive proctype " << identifier('p', Who, Mail.name(Who))
+     << "() {\n";
   for (auto [Index, Q] : llvm::enumerate(All->Wires.Queues)) {
     if (Q.Ends.IsLossy)
       continue;
@@ -147,7 +149,8 @@ void Writer::printProcess(raw_ostream &OS, unsigned Who) {
     OS << 's' << S << ":\n";
     if (Own.at(S).IsFinal)
       OS << "end_s" << S << ":\n";
-    OS << (Known.Text.empty() ? "  false;\n" : "  if\n" + Known.Text + "  fi;\n");
+    OS << (Known.Text.empty() ? "  false;\n"
+                              : "  if\n" + Known.Text + "  fi;\n");
   }
   OS << "}\n";
 }
@@ -189,7 +192,8 @@ void Writer::print(raw_ostream &OS) {
       continue;
     std::string Name = queue(Index);
     OS << "\n/* Turns the queue once round, and drops one message. */\n"
-       << "active proctype lose_" << Name << "() {\n  short left, m;\nend:\n  do\n";
+       << "active proctype lose_" << Name
+       << "() {\n  short left, m;\nend:\n  do\n";
     for (unsigned Place : llvm::seq(Q.Ends.Capacity ? Q.Ends.Capacity : Bound))
       OS << "  :: d_step {\n       len(" << Name << ") > " << Place
          << "; left = len(" << Name << ");\n       do\n       :: left > 0 -> "

@@ -11,10 +11,11 @@ GuardedAutomaton peers::makePeer(Context &Ctx, const Graph &G,
                                  function_ref<Transition(Label)> Make) {
   GuardedAutomaton A;
   for (StateId S : G.states()) {
-    A.States.push_back({Ctx.save("s" + std::to_string(S)),
-                        {},
-                        llvm::is_contained(G.Starts, S),
-                        G.isFinal(S) ? ExprBuilder(Ctx).boolean(true) : nullptr});
+    A.States.push_back(
+        {Ctx.save("s" + std::to_string(S)),
+         {},
+         llvm::is_contained(G.Starts, S),
+         G.isFinal(S) ? ExprBuilder(Ctx).boolean(true) : nullptr});
     for (Edge E : G.edges(S)) {
       Transition &T = A.Transitions.emplace_back(Make(E.On));
       T.From = S;
@@ -113,8 +114,9 @@ Expected<const Network &> fvs::projectPeers(Module &M, const Unit &U,
                    Mail->Members.begin();
       Graph Idle;
       Idle.Starts = {Idle.addState(true)};
-      GuardedAutomaton *Body = M.Ctx.create(
-          Who < Bodies.size() ? std::move(Bodies[Who]) : makePeer(M.Ctx, Idle, {}));
+      GuardedAutomaton *Body =
+          M.Ctx.create(Who < Bodies.size() ? std::move(Bodies[Who])
+                                           : makePeer(M.Ctx, Idle, {}));
       Member &Own = N.Members.emplace_back(Member{P, Index, Body});
       Body->Name = M.Ctx.save(Own.name(M.Ctx));
       Own.Control = M.Ctx.create(
@@ -147,7 +149,8 @@ fvs::isolatePeer(Module &M, const Network &N, StringRef Name) {
         std::exchange(T.IsReceive, false) ? T.Ev->Receiver : T.Ev->Sender;
     if (End.Index)
       T.Guard = B.conjunction(
-          {B.test(Expr::Equal, {End.Index, B.constant(End.Index->Ty, Own.Index)}),
+          {B.test(Expr::Equal,
+                  {End.Index, B.constant(End.Index->Ty, Own.Index)}),
            T.Guard});
   }
   for (const Event *Ev : M.Symbols.events())
@@ -167,7 +170,8 @@ struct Named {
 };
 } // namespace
 
-static void printStatements(raw_ostream &OS, Context &Ctx, ArrayRef<Stmt> Body) {
+static void printStatements(raw_ostream &OS, Context &Ctx,
+                            ArrayRef<Stmt> Body) {
   OS << " {";
   for (const Stmt &S : Body) {
     if (S.K == Stmt::Assign) {
@@ -262,8 +266,8 @@ static void printMember(Context &Ctx, const Member &Own, raw_ostream &OS) {
   for (const ControlState &S : A.States)
     OS << (S.Final ? "    final " + S.Name + ";\n" : Twine());
   for (const Transition &T : A.Transitions)
-    OS << "    " << A.States[T.From].Name << " -> " << A.States[T.To].Name << ": "
-       << spell(Ctx, T) << ";\n";
+    OS << "    " << A.States[T.From].Name << " -> " << A.States[T.To].Name
+       << ": " << spell(Ctx, T) << ";\n";
   OS << "  }\n";
 }
 

@@ -36,7 +36,8 @@ void Scanner::advance() {
 }
 
 bool Scanner::atName() const {
-  return !Current.empty() && isNamePart(Current[0]) && !llvm::isDigit(Current[0]);
+  return !Current.empty() && isNamePart(Current[0]) &&
+         !llvm::isDigit(Current[0]);
 }
 
 StringRef Scanner::take() {
@@ -168,9 +169,10 @@ void SpecReader::setTypes(Element &E, const std::string &Name, bool IsRoot) {
     if (!Seen.insert(Child.Name).second)
       In.fail(Child.Name, "'" + E.Name + "' has two elements named '" +
                               Child.Name + "'; give one a {min, max} instead");
-    Child.FieldTy = E.IsChoice || Child.Min != 1 || Child.Max != 1
-                        ? Ctx.listType(Child.Ty, E.IsChoice ? 0 : Child.Min, Child.Max)
-                        : Child.Ty;
+    Child.FieldTy =
+        E.IsChoice || Child.Min != 1 || Child.Max != 1
+            ? Ctx.listType(Child.Ty, E.IsChoice ? 0 : Child.Min, Child.Max)
+            : Child.Ty;
     Record.Fields.push_back({Child.Name, Child.FieldTy});
     E.Size += Child.Size * Child.Max;
   }
@@ -178,7 +180,8 @@ void SpecReader::setTypes(Element &E, const std::string &Name, bool IsRoot) {
     In.fail(E.Name, "'" + E.Name + "' can have more than " + Twine(MaxNodes) +
                         " nodes");
   std::string Unique = Name;
-  while (llvm::any_of(M.Types, [&](const Type *T) { return T->Name == Unique; }))
+  while (
+      llvm::any_of(M.Types, [&](const Type *T) { return T->Name == Unique; }))
     Unique += '_';
   Record.Name = Ctx.save(Unique);
   E.Ty = Ctx.create(std::move(Record));
@@ -214,8 +217,8 @@ Element SpecReader::readElement(const std::string &Owner, unsigned Depth) {
     E.Max = In.number();
     In.expect("}");
     if (E.Min > E.Max || E.Max < 1 || E.Max > Value(MaxNodes))
-      In.fail(Open, "expected {min, max} with max from 1 to " + Twine(MaxNodes) +
-                        ", and not below min");
+      In.fail(Open, "expected {min, max} with max from 1 to " +
+                        Twine(MaxNodes) + ", and not below min");
     if (!Depth && (E.Min != 1 || E.Max != 1))
       In.fail(Open, "a message has exactly one root element");
   }
@@ -237,8 +240,9 @@ void SpecReader::readMessage() {
     return;
   Event *Ev = Ctx.create(Event{Name, locationOf(Name), {}, {*From}, {*To}});
   if (Def->Ty)
-    Ev->Params = Def->Children.empty() ? std::vector<Field>{{Def->Name, Def->Ty}}
-                                       : Def->Ty->Fields;
+    Ev->Params = Def->Children.empty()
+                     ? std::vector<Field>{{Def->Name, Def->Ty}}
+                     : Def->Ty->Fields;
   M.Symbols.add(Ev);
   Messages[Name] = {Ev, Def};
 }
@@ -258,7 +262,8 @@ void SpecReader::readSchema() {
   if (In.peek() == "TypeList") {
     list("TypeList", [&] {
       Element E = readElement("", 0);
-      if (StringRef Name = E.Name; !Types.try_emplace(Name, std::move(E)).second)
+      if (StringRef Name = E.Name;
+          !Types.try_emplace(Name, std::move(E)).second)
         In.fail(Name, "the type '" + Name + "' is declared already");
     });
     In.expect(",");
@@ -292,7 +297,8 @@ const Node *SpecReader::latest(StringRef Name) {
 
 /// An update constrains the message that is sent, and leaves the rest of it
 /// free. Of the values that select a node, the last wins.
-void SpecReader::readUpdate(const Message &Sent, const Node &Root, Transition &T,
+void SpecReader::readUpdate(const Message &Sent, const Node &Root,
+                            Transition &T,
                             SmallVectorImpl<const Expr *> &Tests) {
   In.expect("$");
   if (StringRef Name = In.name("a message"); Name != Sent.Ev->Name)
@@ -316,9 +322,10 @@ void SpecReader::readUpdate(const Message &Sent, const Node &Root, Transition &T
                               "is sent can be assigned");
       for (const Item &V : Values) {
         if (!V.Val || !areCompatible(*V.Val->Ty, *Place.Val->Ty))
-          return In.fail(Operator, "'" + Place.At->Def->Name + "' takes " +
-                                       (Place.Val->Ty->isInteger() ? "a number"
-                                                                   : "a truth value"));
+          return In.fail(
+              Operator,
+              "'" + Place.At->Def->Name + "' takes " +
+                  (Place.Val->Ty->isInteger() ? "a number" : "a truth value"));
         const Expr *&Test = Wanted[Place.At];
         const Expr *Val = isSubtype(*V.Val->Ty, *Place.Val->Ty)
                               ? V.Val
@@ -405,8 +412,9 @@ void SpecReader::trackLatest() {
   for (Transition &T : A->Transitions)
     for (auto [Index, Slot] : llvm::enumerate(Messages[T.Ev->Name].Slots))
       if (Read.contains(Slot))
-        T.Body.push_back({Stmt::Assign, T.Loc, B.read(Slot),
-                          Index ? B.argument(T.Ev, Index - 1) : B.boolean(true)});
+        T.Body.push_back(
+            {Stmt::Assign, T.Loc, B.read(Slot),
+             Index ? B.argument(T.Ev, Index - 1) : B.boolean(true)});
   for (const Event *Ev : M.Symbols.events()) {
     if (Sent.contains(Ev))
       A->Shows.Offers.push_back(Ev);
@@ -444,8 +452,8 @@ Error fvs::readWSAT(Module &M, StringRef Name, StringRef Text,
   if (!IntRange.empty() && !IntRange.contains(".."))
     Last = std::exchange(First, "0");
   int32_t Low = 0, High = 0;
-  if (First.trim().getAsInteger(10, Low) || Last.trim().getAsInteger(10, High) ||
-      Low > High)
+  if (First.trim().getAsInteger(10, Low) ||
+      Last.trim().getAsInteger(10, High) || Low > High)
     return inputError("--int-range takes a range such as 0..3, not '" +
                       IntRange + "'");
   return SpecReader(M, Text, M.Ctx.rangeType(Low, High)).read(Name);

@@ -52,7 +52,8 @@ void XPath::addChildren(Node &Parent, ArrayRef<const Expr *> Fields,
   };
   for (auto [Def, All] : llvm::zip_equal(Parent.Def->Children, Fields)) {
     bool IsList = Def.FieldTy != Def.Ty;
-    const Expr *Length = IsList ? make(Expr::Length, Ctx.intType(), All) : nullptr;
+    const Expr *Length =
+        IsList ? make(Expr::Length, Ctx.intType(), All) : nullptr;
     if (Parent.Def->IsChoice) {
       Chosen.push_back({test(Expr::Greater, {Length, number(0)})});
       MayBeEmpty |= !Def.Min;
@@ -65,7 +66,8 @@ void XPath::addChildren(Node &Parent, ArrayRef<const Expr *> Fields,
       Parent.Children.push_back(&Child);
       if (IsList && I >= Def.FieldTy->Low)
         Child.Present = test(Expr::Greater, {Length, number(I)});
-      const Expr *Val = IsList ? make(Expr::Index, Def.Ty, {All, number(I)}) : All;
+      const Expr *Val =
+          IsList ? make(Expr::Index, Def.Ty, {All, number(I)}) : All;
       SmallVector<const Expr *> Parts;
       for (auto [Index, F] : llvm::enumerate(Def.Ty->Fields)) {
         Expr *Part = builder().make(Expr::Field, F.Ty, Val);
@@ -99,9 +101,10 @@ static bool isBoolean(const Item &I) {
 const Expr *XPath::truth(const Items &Set) {
   SmallVector<const Expr *> Cases;
   for (const Item &I : Set)
-    Cases.push_back(both(I.When, isBoolean(I) ? I.Val
-                                 : I.At       ? nullptr
-                                        : test(Expr::NotEqual, {I.Val, number(0)})));
+    Cases.push_back(
+        both(I.When, isBoolean(I) ? I.Val
+                     : I.At       ? nullptr
+                                  : test(Expr::NotEqual, {I.Val, number(0)})));
   return anyOf(Cases);
 }
 
@@ -124,8 +127,9 @@ Items XPath::combine(StringRef Operator, Expr::Kind K, const Items &Left,
                               (A.Val ? B : A).At->Def->Name + "' has none");
       else if (isBoolean(A) != isBoolean(B) ||
                (isBoolean(A) && K != Expr::Equal && K != Expr::NotEqual))
-        In.fail(Operator, "'" + Operator + "' needs two numbers" +
-                              (K <= Expr::NotEqual ? " or two truth values" : ""));
+        In.fail(Operator,
+                "'" + Operator + "' needs two numbers" +
+                    (K <= Expr::NotEqual ? " or two truth values" : ""));
       if (!In.ok())
         return {};
       Result.push_back(
@@ -142,12 +146,12 @@ Items XPath::binary(unsigned Level) {
     Expr::Kind K;
   };
   static constexpr Operator Operators[] = {
-      {"or", 0, Expr::Or},         {"and", 1, Expr::And},
-      {"=", 2, Expr::Equal},       {"!=", 2, Expr::NotEqual},
-      {"<", 3, Expr::Less},        {"<=", 3, Expr::LessEqual},
-      {">", 3, Expr::Greater},     {">=", 3, Expr::GreaterEqual},
-      {"+", 4, Expr::Add},         {"-", 4, Expr::Subtract},
-      {"*", 5, Expr::Multiply},    {"div", 5, Expr::Divide},
+      {"or", 0, Expr::Or},        {"and", 1, Expr::And},
+      {"=", 2, Expr::Equal},      {"!=", 2, Expr::NotEqual},
+      {"<", 3, Expr::Less},       {"<=", 3, Expr::LessEqual},
+      {">", 3, Expr::Greater},    {">=", 3, Expr::GreaterEqual},
+      {"+", 4, Expr::Add},        {"-", 4, Expr::Subtract},
+      {"*", 5, Expr::Multiply},   {"div", 5, Expr::Divide},
       {"mod", 5, Expr::Remainder}};
   for (Items Left = unary();;) {
     const Operator *Op = llvm::find_if(
@@ -212,8 +216,8 @@ Items XPath::path() {
     if (const Node *Root = Latest(In.name("a message")))
       Set = {{nullptr, Root->Val, Root, number(1)}};
     filter(Set, false);
-  } else if (!In.atName() &&
-             !llvm::is_contained<StringRef>({"/", "//", ".", "..", "*"}, First)) {
+  } else if (!In.atName() && !llvm::is_contained<StringRef>(
+                                 {"/", "//", ".", "..", "*"}, First)) {
     if (First == "@" || First == "'" || First == "\"")
       In.fail(First, "XPath's attributes and strings are not supported");
     In.unexpected("an expression");
@@ -264,8 +268,8 @@ Items XPath::step(const Items &Start, bool IsDeep) {
   Items From = Start;
   if (In.accept("(")) {
     In.expect(")");
-    if (IsDeep ||
-        !llvm::is_contained<StringRef>({"position", "int", "bool", "text"}, Name))
+    if (IsDeep || !llvm::is_contained<StringRef>(
+                      {"position", "int", "bool", "text"}, Name))
       In.fail(Name, "'" + Name + "()' is not supported as a step here");
     for (Item &I : From)
       if (!(I.Val = Name == "position" ? I.Position : I.Val))
@@ -310,7 +314,8 @@ void XPath::filter(Items &Set, bool IsMixed) {
       if (!I.At)
         return In.fail(Begin, "a predicate needs nodes, and not a value");
       llvm::SaveAndRestore Outer(
-          Now, {I.At, count(ArrayRef(Before).take_front(Index), 1), Last, IsMixed});
+          Now,
+          {I.At, count(ArrayRef(Before).take_front(Index), 1), Last, IsMixed});
       In.rewind(Begin);
       Items Test = binary(0);
       if (!Test.empty() && !Test[0].At && !isBoolean(Test[0]))
@@ -323,7 +328,8 @@ void XPath::filter(Items &Set, bool IsMixed) {
 
 /// Each node once, in the order of the document.
 Items XPath::unite(Items Set) {
-  llvm::stable_sort(Set, [](Item A, Item B) { return A.At->Order < B.At->Order; });
+  llvm::stable_sort(Set,
+                    [](Item A, Item B) { return A.At->Order < B.At->Order; });
   Items Result;
   for (const Item &I : Set)
     if (Result.empty() || Result.back().At != I.At)

@@ -19,7 +19,10 @@ static cl::opt<std::string> Engine("engine", cl::init("native"),
                                    cl::sub(Check), cl::cat(toolOptions()));
 static cl::opt<bool> AsJSON("json", cl::desc("Print one JSON object a line"),
                             cl::sub(Check), cl::cat(toolOptions()));
-static cl::opt<std::string> Chart("chart", cl::value_desc("file"), cl::desc("Draw counterexamples among peers in a .svg or .mmd file"), cl::sub(Check), cl::cat(toolOptions()));
+static cl::opt<std::string>
+    Chart("chart", cl::value_desc("file"),
+          cl::desc("Draw counterexamples among peers in a .svg or .mmd file"),
+          cl::sub(Check), cl::cat(toolOptions()));
 
 static ExitCode run() {
   return runOnFiles([](Compilation &C, raw_ostream &OS) {

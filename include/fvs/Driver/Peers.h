@@ -21,7 +21,8 @@ Error projectOnPeer(Compilation &C, StringRef Name);
 
 /// Writes Promela with a process for each peer, and returns true, if \p Request
 /// is about one composition and no rule, and its peers are small enough.
-Expected<bool> emitProctypes(Compilation &C, const CheckRequest &Request, raw_ostream &OS);
+Expected<bool> emitProctypes(Compilation &C, const CheckRequest &Request,
+                             raw_ostream &OS);
 
 /// Writes the charts of findings to a .svg or .mmd file, and from the second on
 /// to files that have -2, -3 and so on before the extension.

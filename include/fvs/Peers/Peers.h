@@ -71,11 +71,13 @@ Expected<std::unique_ptr<GuardedAutomaton>>
 isolatePeer(Module &M, const Network &N, StringRef Name);
 
 /// Writes a .ga file with the peers of each of \p Systems.
-Error writeProjections(Module &M, ArrayRef<const Unit *> Systems, Budget &Limits, raw_ostream &OS);
+Error writeProjections(Module &M, ArrayRef<const Unit *> Systems,
+                       Budget &Limits, raw_ostream &OS);
 
 /// Writes Promela with a process for each member and a channel for each queue.
 /// If the members are too large, it fails with a LimitError and writes nothing.
-Error writeProctypes(Module &M, const Network &N, QueueOptions Queues, Budget &Limits, raw_ostream &OS);
+Error writeProctypes(Module &M, const Network &N, QueueOptions Queues,
+                     Budget &Limits, raw_ostream &OS);
 
 } // namespace fvs
 
