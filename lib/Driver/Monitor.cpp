@@ -294,6 +294,7 @@ Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
       if (S->K == Signal::Free && !llvm::is_contained(Needed, S))
         Needed.push_back(S);
 
+  Options.Log.Threads = C.Options.Threads;
   LogSummary Log;
   std::vector<const Unit *> Subjects = Rules;
   llvm::append_range(Subjects, Systems);

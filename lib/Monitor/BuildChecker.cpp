@@ -79,6 +79,37 @@ Error CheckerImpl::addGroup(ArrayRef<const Unit *> Rules,
   return Error::success();
 }
 
+CheckerImpl::Candidate CheckerImpl::describe(unsigned Machine,
+                                             unsigned Column) const {
+  Candidate C{Machine, Places[Machine].Index};
+  const fvs::Machine &Mc = P.Machines[Machine];
+  if (!Mc.Slices.empty())
+    return C;
+  Letters &Labels = M.Labels;
+  for (StateId S : llvm::seq<StateId>(1, Mc.numStates())) {
+    Label Next = Mc.next(S, Column), Stay = Labels.leaf(S);
+    DimId Dim = Labels.dimension(Next);
+    if (C.Dim == Diagram::NoDim && Dim != C.Dim && !Labels.describe(Dim).Test)
+      C.Dim = Dim;
+    if (Dim != C.Dim || Labels.isLeaf(Next)) {
+      C.Anyway |= Next == Stay ? 0 : Instances::bit(S);
+      continue;
+    }
+    // A state that most values change would widen the range for all the others.
+    ArrayRef<Diagram::Arc> Arcs = Labels.arcs(Next);
+    if (Arcs.front().Child != Stay && Arcs.back().Child != Stay) {
+      C.Anyway |= Instances::bit(S);
+      continue;
+    }
+    for (size_t I : llvm::seq(Arcs.size()))
+      if (Arcs[I].Child != Stay) {
+        C.Low = std::min(C.Low, Labels.values(Next, I).Low);
+        C.High = std::max(C.High, Labels.values(Next, I).High);
+      }
+  }
+  return C;
+}
+
 void CheckerImpl::place(ArrayRef<Watch> Watches) {
   llvm::BitVector IsWatched(P.Machines.size());
   for (const Watch &W : Watches)
@@ -124,7 +155,7 @@ void CheckerImpl::place(ArrayRef<Watch> Watches) {
       Fresh.Trees.emplace_back(Mc.Slices.size(), Mc.Start, false);
     }
     for (unsigned Column : Mc.Affected.set_bits())
-      Affected[Column].push_back(Index);
+      Affected[Column].push_back(describe(Index, Column));
   }
   Narrow.build(P, std::move(InNarrow));
   Wide.build(P, std::move(InWide));

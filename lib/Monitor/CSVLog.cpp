@@ -23,7 +23,8 @@ static constexpr StringRef Separators = ",;\t";
 static constexpr unsigned MaxTitleRows = 20;
 
 /// A bit for each of 64 bytes that is \p Separator, a line end or a quote.
-static uint64_t findSpecial(const char *Block, char Separator) {
+[[gnu::always_inline]] static inline uint64_t findSpecial(const char *Block,
+                                                          char Separator) {
   uint64_t Bits = 0;
 #ifdef __SSE2__
 #pragma GCC unroll 4
@@ -46,7 +47,11 @@ static uint64_t findSpecial(const char *Block, char Separator) {
 
 /// Writes the offsets of the special bytes of \p Text, and perhaps some more.
 /// Returns their end.
-static uint32_t *scan(StringRef Text, char Separator, uint32_t *Offsets) {
+#if defined(__x86_64__) && defined(__GLIBC__)
+__attribute__((target_clones("popcnt", "default")))
+#endif
+static uint32_t *
+scan(StringRef Text, char Separator, uint32_t *Offsets) {
   for (uint32_t At = 0; At < Text.size(); At += 64) {
     uint64_t Bits = findSpecial(Text.data() + At, Separator);
     if (Text.size() - At < 64)
@@ -101,8 +106,7 @@ private:
   Expected<bool> readAnyRow();
   size_t countPlainRows(const uint32_t *At, const uint32_t *End,
                         size_t Stride) const;
-  Expected<size_t> readEventRows(const uint32_t *At, size_t Count,
-                                 size_t Stride);
+  size_t readEventRows(const uint32_t *At, size_t Count, size_t Stride);
   Error readPlainRows(const uint32_t *&At, const uint32_t *End);
 
   LogInput &In;
@@ -308,7 +312,7 @@ Error CSVReader::addBareRow() {
                           "': " + llvm::toString(std::move(E)));
     }
   }
-  if (Step *S = Out.add(In.Line, 0, *Column))
+  if (Step *S = Out.add(In.Line, "", *Column))
     S->Args = Args;
   return Error::success();
 }
@@ -377,55 +381,38 @@ size_t CSVReader::countPlainRows(const uint32_t *At, const uint32_t *End,
 }
 
 /// The fast path for plain rows without data. It stops at an event that is new.
-Expected<size_t> CSVReader::readEventRows(const uint32_t *At, size_t Count,
-                                          size_t Stride) {
-  constexpr size_t MaxRows = 256;
+size_t CSVReader::readEventRows(const uint32_t *At, size_t Count,
+                                size_t Stride) {
   auto Cell = [Base = Base](const uint32_t *End) {
     uint32_t Begin = End[-1] + 1;
     return StringRef(Base + Begin, *End - Begin);
   };
-  Count = std::min(Count, MaxRows);
-  const uint32_t *Keys = At + Columns.KeyAt.value_or(0);
+  RawBatch &Batch = Out.Batch;
+  size_t Old = Batch.Rows.size(), I = 0;
+  Batch.Rows.resize_for_overwrite(Old + Count);
+  Batch.Keys.resize_for_overwrite(Old + Count);
+  LogRow *Row = &Batch.Rows[Old];
+  Probe *Key = &Batch.Keys[Old];
   const uint32_t *Events = At + *Columns.EventAt;
-  bool HasKeys = Columns.KeyAt.has_value();
-  Probe Probes[MaxRows];
-  size_t Homes[MaxRows];
-  LogRow Rows[MaxRows], *Row = Rows;
+  ptrdiff_t ToKey = Columns.KeyAt.value_or(*Columns.EventAt) - *Columns.EventAt;
   uint32_t Dropped = Out.droppedColumn();
-  uint64_t Line = In.Line;
-  // The events are looked up while the keys' slots are on their way.
-  size_t I = 0;
-  for (; I != Count; ++I, Events += Stride) {
+  bool HasKeys = Columns.KeyAt.has_value();
+  for (uint64_t Line = In.Line; I != Count; ++I, Events += Stride) {
     StringRef Name = Cell(Events);
     uint32_t Column = Out.Columns.find(Probe::ofPadded(Name), Name);
     if (Column == NameTable::Absent || Name.empty())
       break;
-    size_t Kept = Row - Rows;
-    if (HasKeys)
-      Homes[Kept] = Out.Keys.prefetch(
-          Probes[Kept] = Probe::ofPadded(Cell(Keys + I * Stride)));
-    *Row = {Line + I, 0, Column};
+    Name = HasKeys ? Cell(Events + ToKey) : Name.take_front(0);
+    *Row = {Line + I, uint32_t(Name.size()), Column};
+    *Key = Probe::ofPadded(Name);
+    if (Key->isLong() && Column != Dropped)
+      Batch.LongKeys += Name;
     Row += Column != Dropped;
+    Key += Column != Dropped;
   }
-  for (size_t J = 0; HasKeys && Rows + J != Row; ++J) {
-    StringRef Name = Cell(Keys + (Rows[J].Line - Line) * Stride);
-    Rows[J].Key = Out.Keys.find(Probes[J], Name, Homes[J]);
-    if (Rows[J].Key != NameTable::Absent)
-      continue;
-    if (auto Key = llvm::expectedToOptional(Out.key(Name))) {
-      Rows[J].Key = *Key;
-      continue;
-    }
-    // The slow path words the error.
-    I = Rows[J].Line - Line;
-    Row = Rows + J;
-    break;
-  }
-  Out.Summary.NumIgnored += I - (Row - Rows);
-  if (Error E = Out.flush())
-    return E;
-  if (Error E = Out.flush({Rows, Row}))
-    return E;
+  Batch.Rows.truncate(Row - Batch.Rows.data());
+  Batch.Keys.truncate(Batch.Rows.size());
+  Out.Summary.NumIgnored += Old + I - Batch.Rows.size();
   return I;
 }
 
@@ -438,8 +425,7 @@ Error CSVReader::readPlainRows(const uint32_t *&At, const uint32_t *End) {
   for (size_t Count = countPlainRows(At, End, Stride); Count;) {
     size_t Done = 0;
     if (!Out.HasData && Columns.EventAt)
-      if (Error E = readEventRows(At, Count, Stride).moveInto(Done))
-        return E;
+      Done = readEventRows(At, Count, Stride);
     if (!Done) {
       Cells.clear();
       for (const uint32_t *Cell = At; Cell != At + Header.size(); ++Cell)

@@ -92,6 +92,21 @@ void CheckerImpl::stepMachine(uint32_t Key, unsigned Machine) {
   S = Machines.next(P.Machines[Machine], S);
 }
 
+void CheckerImpl::stepMachines(uint32_t Key, unsigned Column) {
+  const uint32_t *States = numbers(Key);
+  DimId Dim = Diagram::NoDim;
+  std::optional<Value> V;
+  for (const Candidate &C : Affected[Column]) {
+    if (C.Dim != Dim) {
+      Dim = C.Dim;
+      V = Dim == Diagram::NoDim ? std::nullopt : Machines.valueOf(Dim);
+    }
+    if (!V || (C.Anyway & Instances::bit(States[C.Number])) ||
+        (uint64_t(*V) - uint64_t(C.Low) <= uint64_t(C.High) - uint64_t(C.Low)))
+      stepMachine(Key, C.Machine);
+  }
+}
+
 /// A ghost that fails ends the judging of the rules that read it.
 void CheckerImpl::stepGhosts(uint32_t Key) {
   for (unsigned Ghost : llvm::seq<unsigned>(P.Ghosts.size())) {
@@ -136,8 +151,7 @@ void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
   bool Died = Narrow.step(Record + 1, Row.Column);
   if (Wide.step(Record + 1 + Narrow.size(), Row.Column) || Died)
     reportDeaths();
-  for (unsigned Machine : Affected[Row.Column])
-    stepMachine(Row.Key, Machine);
+  stepMachines(Row.Key, Row.Column);
   uint32_t *Set = numbers(Row.Key) + FirstFollower;
   for (Follower &F : Followers) {
     *Set = F.step(*Set, StepId);
@@ -146,8 +160,7 @@ void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
   if (!P.Ghosts.empty()) {
     Machines.commitGhosts();
     Machines.show(Taken, P.lookColumn(), &T.Ghosts);
-    for (unsigned Machine : Affected[P.lookColumn()])
-      stepMachine(Row.Key, Machine);
+    stepMachines(Row.Key, P.lookColumn());
   }
   if (!Machines.Found.empty())
     flush(Row.Key);

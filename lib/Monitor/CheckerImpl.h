@@ -41,6 +41,15 @@ private:
     enum Kind : uint8_t { Nowhere, Narrow, Wide, Number, Tree } K = Nowhere;
     unsigned Index = 0;
   };
+  /// A machine that a column can affect. If Dim is set, it changes only where
+  /// that is from Low to High, or in the states Anyway. That spares the
+  /// instances of a rule that a step does not name.
+  struct Candidate {
+    unsigned Machine, Number;
+    DimId Dim = Diagram::NoDim;
+    Value Low = INT64_MAX, High = INT64_MIN;
+    Instances::Mask Anyway = 0;
+  };
   /// A follower that is yet to be made.
   struct Watch {
     System *Sys;
@@ -53,6 +62,7 @@ private:
   Error addSystem(const Unit &U, std::vector<Watch> &Watches);
   Error addGroup(ArrayRef<const Unit *> Rules, ArrayRef<const Unit *> Systems,
                  std::vector<Watch> &Watches);
+  Candidate describe(unsigned Machine, unsigned Column) const;
   void place(ArrayRef<Watch> Watches);
   void addKeys(uint64_t Count);
 
@@ -66,6 +76,7 @@ private:
   void begin(uint32_t Key);
   void reportDeaths();
   void stepMachine(uint32_t Key, unsigned Machine);
+  void stepMachines(uint32_t Key, unsigned Column);
   void stepGhosts(uint32_t Key);
   void step(const LogRow &Row, const Step &Taken);
   void flush(uint32_t Key, bool IsOpen = true, size_t CycleLength = 0);
@@ -89,7 +100,7 @@ private:
   BitPlanes<3> Wide;
   /// The machines that are not in planes: all, and those that a column affects.
   std::vector<unsigned> Others;
-  std::vector<std::vector<unsigned>> Affected;
+  std::vector<std::vector<Candidate>> Affected;
   /// Those that no trace satisfies.
   std::vector<unsigned> Hopeless;
   /// By column, for a log without data.

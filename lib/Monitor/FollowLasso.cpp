@@ -147,10 +147,11 @@ Expected<bool> Follower::LassoProduct::search(SetId From) {
     return E;
   for (Run R : F.runs(From))
     G.Starts.push_back(Nodes.insert({R.first, R.second, 0}));
+  uint64_t MostWeight = F.Weight + MaxGrowth;
   for (uint32_t Node = 0; Node != Nodes.size(); ++Node) {
     if (F.Stopped)
       return false;
-    if (Node == MaxProductStates)
+    if (Node == MaxProductStates || F.Weight > MostWeight)
       return limitError("its state keeps changing as the loop repeats");
     if (Error E = F.Limits.check(Node, "the set of runs that fit the loop"))
       return E;

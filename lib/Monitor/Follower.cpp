@@ -25,6 +25,9 @@ uint32_t Follower::number(const State &S) {
   if (IsNew) {
     States.push_back(Entry->first);
     Lives.push_back(Unasked);
+    for (auto [Slot, V] : llvm::zip_equal(Sys.slots(), S))
+      if (Slot->Ty->isCollection())
+        Weight += P.M.Ctx.parts(V).size();
   }
   return Entry->second;
 }
@@ -130,7 +133,9 @@ bool Follower::isLive(uint32_t Number) {
   // Each state, and the position of the one that led to it.
   std::vector<std::pair<uint32_t, StateId>> Queue = {{Number, NoState}};
   Graph Ahead;
-  for (StateId At = 0; At != Queue.size() && At != MaxLookAhead; ++At) {
+  uint64_t MostWeight = Weight + MaxGrowth;
+  for (StateId At = 0;
+       At != Queue.size() && At != MaxLookAhead && Weight < MostWeight; ++At) {
     State S = state(Queue[At].first);
     Answer Final = Sys.isFinal(S);
     bool GoesOn = Lives[Queue[At].first] == Live || Final.Val || Final.Fault;
@@ -164,14 +169,16 @@ bool Follower::isLive(uint32_t Number) {
 
 Follower::SetId Follower::close(std::vector<Run> Seeds, const Step &Last) {
   llvm::SetVector<Run> Runs(Seeds.begin(), Seeds.end());
+  uint64_t MostWeight = Weight + MaxGrowth;
   for (size_t I = 0; Sys.hasInternalSteps() && I != Runs.size() && !Stopped;
        ++I) {
     for (const Successor &Move :
          Sys.successors(state(Runs[I].first), StepFilter::internal()))
       if (std::optional<Run> To = take(Runs[I], Move, Move.To, Last))
         Runs.insert(*To);
-    fail(I < MaxRuns ? Limits.check(I, "the set of runs that fit the log")
-                     : limitError("too many runs fit the log"));
+    fail(I < MaxRuns && Weight < MostWeight
+             ? Limits.check(I, "the set of runs that fit the log")
+             : limitError("too many runs fit the log"));
   }
   if (Stopped)
     return Done;

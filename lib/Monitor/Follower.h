@@ -45,6 +45,8 @@ private:
   };
   enum Liveness : uint8_t { Unasked, Live, Doomed };
   class LassoProduct;
+  /// How much Weight one search may add: a list can grow without end.
+  static constexpr uint64_t MaxGrowth = 1 << 22;
 
   uint32_t number(const State &S);
   State state(uint32_t Number) const {
@@ -82,6 +84,8 @@ private:
   std::vector<Value> States;
   llvm::DenseMap<Value, uint32_t> Numbers;
   std::vector<Liveness> Lives;
+  /// The members of the collections in those states.
+  uint64_t Weight = 0;
   InternTable Sets;
   /// A step leads to a set, or to Stops[~Number].
   llvm::DenseMap<std::pair<SetId, uint32_t>, int64_t> Next;

@@ -2,32 +2,14 @@
 
 #include "LogBuilder.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
 using namespace fvs;
 
-StringRef fvs::trimCell(StringRef Text) {
-  auto IsPlain = [](char C) { return C > ' ' && C < 0x7F; };
-  if (!Text.empty() && IsPlain(Text.front()) && IsPlain(Text.back()))
-    return Text;
-  do
-    Text = Text.trim();
-  while (Text.consume_front("\xC2\xA0") || Text.consume_back("\xC2\xA0"));
-  return Text;
-}
-
-Error fvs::checkText(StringRef Text) {
-  if (llvm::json::isUTF8(Text) && !Text.contains('\0'))
-    return Error::success();
-  return inputError("this is not UTF-8 text; save the log as UTF-8");
-}
-
 LogBuilder::LogBuilder(Module &M, const LogOptions &Options,
-                       LogSummary &Summary,
-                       function_ref<Error(const LogBatch &)> Consume)
+                       LogSummary &Summary, Handover &Checker)
     : M(M), Options(Options), Summary(Summary), Parser(M.Ctx, M.Symbols),
-      Consume(Consume) {
+      Checker(Checker) {
   Summary.HasKeys = !Options.KeyColumn.empty();
   Summary.Seen.assign(otherColumn() + 1, false);
   HasData = llvm::any_of(M.Symbols.events(),
@@ -61,24 +43,6 @@ Expected<uint32_t> LogBuilder::column(StringRef Name) {
   return Column;
 }
 
-Expected<uint32_t> LogBuilder::key(StringRef Name) {
-  uint32_t Key = Keys.find(Name);
-  if (Key != NameTable::Absent)
-    return Key;
-  if (Error E = checkText(Name))
-    return E;
-  if (Name.empty())
-    return inputError("this row has no key in '" + Options.KeyColumn + "'");
-  Name = Name.copy(Summary.Names);
-  Key = Summary.Keys.size();
-  if (trimCell(Name) == Name)
-    Summary.Keys.push_back(Name);
-  else if (Error E = key(trimCell(Name)).moveInto(Key))
-    return E;
-  Keys.insert(Name, Key);
-  return Key;
-}
-
 Expected<Value> LogBuilder::value(const Type &T, StringRef Text) {
   Value V = 0;
   // A column with gaps comes out of many tools as 1.0, 2.0 and so on.
@@ -105,47 +69,47 @@ Expected<Value> LogBuilder::value(const Type &T, StringRef Text) {
   return Parser.parseValue(T, Text);
 }
 
-Step *LogBuilder::add(uint64_t Line, uint32_t Key, uint32_t Column) {
+Step *LogBuilder::add(uint64_t Line, StringRef Key, uint32_t Column) {
   if (Column == droppedColumn()) {
     ++Summary.NumIgnored;
     return nullptr;
   }
-  Rows.push_back({Line, Key, Column});
+  Batch.Rows.push_back({Line, uint32_t(Key.size()), Column});
+  if (Summary.HasKeys) {
+    Batch.Keys.push_back(NameTable::Probe::of(Key));
+    if (Batch.Keys.back().isLong())
+      Batch.LongKeys += Key;
+  }
   if (!HasData)
     return nullptr;
-  if (Steps.size() < Rows.size())
-    Steps.emplace_back();
-  Step &S = Steps[Rows.size() - 1];
+  if (Batch.Steps.size() < Batch.Rows.size())
+    Batch.Steps.emplace_back();
+  Step &S = Batch.Steps[Batch.Rows.size() - 1];
   S.Ev = Column == otherColumn() ? nullptr : M.Symbols.events()[Column];
   S.Args.clear();
   S.Signals.clear();
   return &S;
 }
 
-Error LogBuilder::flush(ArrayRef<LogRow> Batch) {
-  if (Batch.empty())
-    return Error::success();
-  uint8_t *Seen = Summary.Seen.data();
-  for (const LogRow &Row : Batch)
-    Seen[Row.Column] = true;
-  Summary.NumSteps += Batch.size();
-  return Consume({Batch, HasData ? Steps.data() : nullptr,
-                  uint32_t(Summary.numTraces()), InLoop});
-}
-
-Error LogBuilder::flush() {
-  Error E = flush(Rows);
-  Rows.clear();
-  return E;
-}
-
 Error LogBuilder::forEachWindow(LogInput &In, function_ref<Error()> Parse) {
+  // Values live in the Context, which serves one thread. And a pipe may stall
+  // while batches wait to be consumed.
+  constexpr uint64_t LinesBeforeThread = 50'000;
+  bool MayDetach = Options.Threads > 1 && !HasData && Summary.HasKeys &&
+                   Options.Format != LogFormat::XES && Options.Path != "-" &&
+                   llvm::sys::fs::is_regular_file(Options.Path);
   for (bool HasMore = true; HasMore;) {
     Error Malformed = Parse();
-    if (Error E = llvm::joinErrors(flush(), std::move(Malformed)))
+    if (Error E = flush()) {
+      llvm::consumeError(std::move(Malformed));
       return E;
+    }
+    if (Malformed)
+      return Malformed;
     if (Error E = In.readMore().moveInto(HasMore))
       return E;
+    if (MayDetach && In.Line > LinesBeforeThread)
+      Checker.detach();
   }
   return Error::success();
 }
@@ -195,15 +159,16 @@ Error fvs::readLog(Module &M, LogOptions Options, LogSummary &Summary,
     Options.KeyColumn = XESKeyColumn;
   if (Options.Format == LogFormat::XES && Options.EventColumn.empty())
     Options.EventColumn = "concept:name";
-  LogBuilder Out(M, Options, Summary, Consume);
-  switch (Options.Format) {
-  case LogFormat::CSV:
-    return readCSVLog(In, Out);
-  case LogFormat::JSONLines:
-    return readJSONLog(In, Out);
-  case LogFormat::XES:
-    return readXESLog(In, Out);
-  default:
-    return readTextLog(In, Out);
-  }
+  Handover Checker(In, Options, Summary, Consume);
+  LogBuilder Out(M, Options, Summary, Checker);
+  Error Malformed = Options.Format == LogFormat::Text  ? readTextLog(In, Out)
+                    : Options.Format == LogFormat::CSV ? readCSVLog(In, Out)
+                    : Options.Format == LogFormat::XES ? readXESLog(In, Out)
+                                                       : readJSONLog(In, Out);
+  // The checker is behind the reader, so its error is the first.
+  Error Earlier = Checker.finish();
+  if (!Earlier)
+    return Malformed;
+  llvm::consumeError(std::move(Malformed));
+  return Earlier;
 }

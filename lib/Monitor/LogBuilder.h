@@ -3,8 +3,7 @@
 #ifndef FVS_LIB_MONITOR_LOGBUILDER_H
 #define FVS_LIB_MONITOR_LOGBUILDER_H
 
-#include "LogInput.h"
-#include "NameTable.h"
+#include "Handover.h"
 #include "fvs/IR/ParseStep.h"
 #include "fvs/Monitor/Log.h"
 
@@ -14,25 +13,24 @@ namespace fvs {
 class LogBuilder {
 public:
   LogBuilder(Module &M, const LogOptions &Options, LogSummary &Summary,
-             function_ref<Error(const LogBatch &)> Consume);
+             Handover &Checker);
 
   /// The column of an other step, and the one for a row that is dropped.
   uint32_t otherColumn() const { return M.Symbols.events().size(); }
   uint32_t droppedColumn() const { return otherColumn() + 1; }
 
   Expected<uint32_t> column(StringRef EventName);
-  Expected<uint32_t> key(StringRef Name);
+
   /// The value in a cell that is not empty.
   Expected<Value> value(const Type &T, StringRef Text);
 
   /// Returns the step to fill, with only its event; null if the row is dropped
   /// or if steps have no data.
-  Step *add(uint64_t Line, uint32_t Key, uint32_t Column);
+  Step *add(uint64_t Line, StringRef Key, uint32_t Column);
   /// Takes back the last step that was added.
-  void undo() { Rows.pop_back(); }
-  /// Hands on the steps that have been added, or \p Batch.
-  Error flush();
-  Error flush(ArrayRef<LogRow> Batch);
+  void undo() { Batch.Rows.pop_back(); }
+  /// Hands on the steps that have been added.
+  Error flush() { return Checker.take(Batch); }
 
   /// Calls \p Parse on each window of \p In, and flushes after it.
   Error forEachWindow(LogInput &In, function_ref<Error()> Parse);
@@ -42,21 +40,12 @@ public:
   LogSummary &Summary;
   StepParser Parser;
   /// By each spelling that has been met.
-  NameTable Columns{8}, Keys{2};
+  NameTable Columns{8};
   /// Whether any event has a parameter, or any signal exists.
   bool HasData = false;
-  bool InLoop = false;
-
-private:
-  function_ref<Error(const LogBatch &)> Consume;
-  std::vector<LogRow> Rows;
-  std::vector<Step> Steps;
+  Handover &Checker;
+  RawBatch Batch;
 };
-
-/// \p Text without white space, no-break spaces too, at its ends.
-StringRef trimCell(StringRef Text);
-/// Fails unless \p Text is UTF-8 without null bytes.
-Error checkText(StringRef Text);
 
 Error readTextLog(LogInput &In, LogBuilder &Out);
 Error readCSVLog(LogInput &In, LogBuilder &Out);

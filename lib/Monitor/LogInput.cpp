@@ -2,6 +2,7 @@
 
 #include "LogInput.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/JSON.h"
 #include <zlib.h>
 
 using namespace fvs;
@@ -10,6 +11,22 @@ namespace fs = llvm::sys::fs;
 /// Small enough that a piece is still in the cache when it is parsed.
 static constexpr size_t PieceSize = 64 << 10;
 static constexpr size_t MaxRowSize = 64 << 20;
+
+StringRef fvs::trimCell(StringRef Text) {
+  auto IsPlain = [](char C) { return C > ' ' && C < 0x7F; };
+  if (!Text.empty() && IsPlain(Text.front()) && IsPlain(Text.back()))
+    return Text;
+  do
+    Text = Text.trim();
+  while (Text.consume_front("\xC2\xA0") || Text.consume_back("\xC2\xA0"));
+  return Text;
+}
+
+Error fvs::checkText(StringRef Text) {
+  if (llvm::json::isUTF8(Text) && !Text.contains('\0'))
+    return Error::success();
+  return inputError("this is not UTF-8 text; save the log as UTF-8");
+}
 
 LogInput::LogInput(StringRef Path) : Path(Path) {}
 

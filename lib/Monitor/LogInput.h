@@ -60,6 +60,11 @@ private:
   bool AtEnd = false;
 };
 
+/// \p Text without white space, no-break spaces too, at its ends.
+StringRef trimCell(StringRef Text);
+/// Fails unless \p Text is UTF-8 without null bytes.
+Error checkText(StringRef Text);
+
 inline bool isLineEnd(char C) { return C == '\n' || C == '\r'; }
 
 } // namespace fvs

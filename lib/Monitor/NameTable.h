@@ -34,11 +34,31 @@ public:
               (read64le(Name.data() + 8) & Mask[1]) | Mask[2]};
     }
     static Probe of(StringRef Name) {
-      char Padded[MaxShort + 1] = {};
-      if (Name.size() > MaxShort)
+      using namespace llvm::support::endian;
+      size_t Size = Name.size();
+      if (Size > MaxShort)
         return ofPadded(Name);
-      llvm::copy(Name, Padded);
-      return ofPadded({Padded, Name.size()});
+      Probe P = {0, Masks[Size][2]};
+      if (Size >= 8) {
+        P.Low = read64le(Name.data());
+        P.High |= read64le(Name.end() - 8) >> 8 >> 8 * (MaxShort - Size);
+      } else if (Size >= 4) {
+        P.Low = read32le(Name.data()) | uint64_t(read32le(Name.end() - 4))
+                                            << 8 * (Size - 4);
+      } else {
+        for (size_t I = 0; I != Size; ++I)
+          P.Low |= uint64_t(uint8_t(Name[I])) << 8 * I;
+      }
+      return P;
+    }
+
+    bool isLong() const { return High == Long; }
+    /// The name, unless it is long.
+    std::string text() const {
+      char Bytes[MaxShort + 1];
+      llvm::support::endian::write64le(Bytes, Low);
+      llvm::support::endian::write64le(Bytes + 8, High);
+      return {Bytes, size_t(High >> 56) - 1};
     }
   };
 

@@ -36,6 +36,8 @@ public:
     ++Stamp;
   }
 
+  /// The number that the step has in \p D.
+  std::optional<Value> valueOf(DimId D);
   /// The leaf that the step leads to. It is unknown only if it depends on a
   /// predicate that fails.
   std::optional<uint32_t> resolve(Label L) {
@@ -66,7 +68,7 @@ private:
   std::optional<Value> read(const Expr &Leaf, ArrayRef<Value> Args,
                             ArrayRef<Value> Path) override;
   std::optional<uint32_t> resolveNode(Label L);
-  std::optional<Value> valueOf(DimId D);
+
   void bind(ArrayRef<Slice> Slices, const Value *Bound);
   void nameTables(const Slice &S, std::vector<Value> &Values);
   void name(const Slice &S, Instances::Mask Rest, std::vector<Value> &Values);

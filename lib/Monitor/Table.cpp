@@ -209,7 +209,7 @@ Error Table::fill(Step &S, ArrayRef<StringRef> Cells) {
 }
 
 Error Table::addRow(uint64_t Line, ArrayRef<StringRef> Cells) {
-  uint32_t Column = 0, Key = 0;
+  uint32_t Column = 0;
   if (Error E = Out.column(cell(Cells, EventAt)).moveInto(Column))
     return E;
   // Only signals can make a row without an event mean something.
@@ -217,10 +217,7 @@ Error Table::addRow(uint64_t Line, ArrayRef<StringRef> Cells) {
       trimCell(cell(Cells, EventAt)).empty())
     return inputError("this row has no event in '" + eventColumnName() +
                       "'; write '_' for a step without one");
-  if (KeyAt && Column != Out.droppedColumn())
-    if (Error E = Out.key(cell(Cells, KeyAt)).moveInto(Key))
-      return E;
-  Step *S = Out.add(Line, Key, Column);
+  Step *S = Out.add(Line, cell(Cells, KeyAt), Column);
   Error E = S ? fill(*S, Cells) : Error::success();
   if (E)
     Out.undo();

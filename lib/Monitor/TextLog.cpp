@@ -33,7 +33,7 @@ static Error addStep(LogBuilder &Out, uint64_t Line, StringRef Text) {
   if (!Undeclared.empty())
     if (Error E = Out.column(Undeclared).moveInto(Column))
       return E;
-  if (Step *S = Out.add(Line, 0, Column))
+  if (Step *S = Out.add(Line, "", Column))
     *S = std::move(*Parsed);
   return Error::success();
 }
@@ -57,7 +57,7 @@ Error fvs::readTextLog(LogInput &In, LogBuilder &Out) {
       uint64_t Line = In.Line - 1;
       uint32_t Column = Bare.find(NameTable::Probe::ofPadded(*Text), *Text);
       if (Column != NameTable::Absent) {
-        Out.add(Line, 0, Column);
+        Out.add(Line, "", Column);
         continue;
       }
       *Text = trimCell(*Text);
@@ -66,7 +66,7 @@ Error fvs::readTextLog(LogInput &In, LogBuilder &Out) {
           return In.error(Line, "the loop began at line " + Twine(LoopLine));
         if (Error E = Out.flush())
           return E;
-        Out.InLoop = true;
+        Out.Batch.InLoop = true;
         LoopLine = Line;
         StepsBeforeLoop = Out.Summary.NumSteps;
       }

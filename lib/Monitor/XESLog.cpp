@@ -71,9 +71,9 @@ void XESReader::nameTrace() {
     return;
   std::string &Name = OfTrace[*Columns.KeyAt] =
       trimCell(OfTrace[*Columns.KeyAt]).str();
-  while (Name.empty() || Out.Keys.find(Name) != NameTable::Absent)
+  while (Name.empty() || Out.Checker.hasKey(Name))
     Name += (Name.empty() ? "#" : " #") + std::to_string(NumTraces);
-  check(Out.key(Name).takeError());
+  check(Out.Checker.key(Name).takeError());
 }
 
 Error XESReader::open(StringRef Tag, const char **Attributes) {

@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Monitor.h"
 #include "Command.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace fvs;
 namespace cl = llvm::cl;
@@ -59,6 +60,9 @@ static Error splitPairs(const Texts &Option,
 static Expected<ExitCode> monitor(Compilation &C, raw_ostream &OS) {
   if (Path == "-" && llvm::is_contained(C.Options.Files, "-"))
     return inputError("the rules and the log cannot both be standard input");
+  if (llvm::sys::fs::is_regular_file(Path) &&
+      llvm::sys::fs::equivalent(Path, emitOptions().OutputPath))
+    return inputError("cannot write '" + Twine(Path) + "': it is the log");
   LogOptions Log{Path, Format, Key, EventColumn, NoHeader, IgnoreUnknown};
   if (Error E = llvm::joinErrors(splitPairs(Columns, Log.Columns),
                                  splitPairs(Defaults, Log.Defaults)))

@@ -48,9 +48,9 @@ def time_logs(folder: Path) -> None:
     for count in (20, 200):
         write_rules(folder / f"{count}.fvs", count)
     monitor = [require("fvs"), "monitor", "--key", "key", "--open", "--trace"]
-    names = ["mawk, counting rows", "20 rules",  "200 rules"]
+    names = ["mawk, counting rows", "20 rules", "20 rules, one thread", "200 rules"]
     runs = compare([[require("mawk"), "-F,", "{n[$1]++}", csv], [*monitor, csv, "20.fvs"],
-                    [*monitor, csv, "200.fvs"]],
+                    [*monitor, csv, "20.fvs", "--threads", "1"], [*monitor, csv, "200.fvs"]],
                    cwd=folder, budget=2)
     table = Table(f"A CSV log of {ROWS:,} events and {KEYS:,} keys",
                   "job", "time", "times mawk's speed", "memory")

@@ -31,6 +31,8 @@ struct LogOptions {
   std::vector<std::pair<std::string, std::string>> Columns, Defaults;
   /// The signals that a table must have a column for.
   std::vector<const Signal *> NeededSignals;
+  /// With more than one, batches may be consumed while the next are read.
+  unsigned Threads = 1;
 };
 
 struct LogRow {
@@ -60,13 +62,14 @@ struct LogSummary {
   std::vector<uint8_t> Seen;
   /// In the order in which they first came.
   std::vector<StringRef> Undeclared;
-  llvm::BumpPtrAllocator Names;
+  llvm::BumpPtrAllocator Names, KeyText;
 
   uint64_t numTraces() const { return HasKeys ? Keys.size() : 1; }
 };
 
 /// Gives every step to \p Consume, and those before a malformed one before it
-/// fails. An error starts with the log's name and the line.
+/// fails. An error starts with the log's name and the line. \p Consume may run
+/// on another thread; of \p Summary, it may read only the keys.
 Error readLog(Module &M, LogOptions Options, LogSummary &Summary,
               function_ref<Error(const LogBatch &)> Consume);
 
