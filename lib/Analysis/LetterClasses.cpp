@@ -38,10 +38,30 @@ static bool hasManyPieces(const Diagram &D, ArrayRef<Label> Labels,
   return Pieces > Most;
 }
 
+/// Whether a sample of \p Labels already cuts its own labels into many pieces,
+/// as those over independent signals do.
+static bool sampleHasManyPieces(Diagram &D, ArrayRef<Label> Labels) {
+  for (size_t Size = 64; Size * 8 <= Labels.size(); Size *= 8) {
+    SmallVector<Label> Sample;
+    for (size_t I = 0; I != Size; ++I)
+      Sample.push_back(Labels[I * Labels.size() / Size]);
+    std::optional<Partition> Classes =
+        Partition::of(D, Sample, Size * MaxGrowth);
+    size_t Pieces = 0;
+    for (uint32_t Class = 0; Classes && Class != Classes->size(); ++Class)
+      Pieces += Classes->labelsIn(Class).size();
+    if (!Classes || Pieces > Size * MaxGrowth)
+      return true;
+    if (Pieces == Size && Size > 64)
+      break;
+  }
+  return false;
+}
+
 std::optional<LetterClasses> LetterClasses::of(Diagram &D, const Graph &G) {
   std::vector<Label> Labels = G.labels();
   size_t MaxEdges = MaxGrowth * G.numEdges() + SpareEdges;
-  if (hasManyPieces(D, Labels, MaxEdges))
+  if (hasManyPieces(D, Labels, MaxEdges) || sampleHasManyPieces(D, Labels))
     return std::nullopt;
   std::optional<Partition> Classes =
       Partition::of(D, Labels, Labels.size() + SpareClasses);
@@ -49,22 +69,55 @@ std::optional<LetterClasses> LetterClasses::of(Diagram &D, const Graph &G) {
     return std::nullopt;
 
   LetterClasses Result;
-  Result.Lists.resize(Labels.size() + 1);
+  std::vector<Range> Own(Labels.size());
   for (uint32_t Class = 0; Class != Classes->size(); ++Class)
     for (uint32_t Position : Classes->labelsIn(Class))
-      Result.Lists[Position].push_back(Class);
-  Label Highest = Labels.empty() ? 0 : *llvm::max_element(Labels);
-  Result.Positions.assign(std::max(Highest, InternalLabel) + 1, Labels.size());
-  for (auto [Position, L] : llvm::enumerate(Labels))
-    Result.Positions[L] = Position;
+      Result.AreLabels &= !Own[Position].Size++;
+  uint32_t Total = 0;
+  for (Range &R : Own)
+    Total += std::exchange(R, {Total, 0}).Size;
+  Result.Lists.resize(Total);
+  for (uint32_t Class = 0; Class != Classes->size(); ++Class)
+    for (uint32_t Position : Classes->labelsIn(Class))
+      Result.Lists[Own[Position].Begin + Own[Position].Size++] = Class;
   Result.Classes = std::move(*Classes);
 
+  Label Highest = Labels.empty() ? 0 : *llvm::max_element(Labels);
+  if (Highest < 16 * size_t(G.numEdges()) + SpareEdges)
+    Result.Ranges.resize(std::max(Highest, InternalLabel) + 1);
+  Result.ListsSteps = Result.AreLabels;
+  for (auto [L, R] : llvm::zip_equal(Labels, Own)) {
+    (Result.Ranges.empty() ? Result.FewRanges[L] : Result.Ranges[L]) = R;
+    Result.ListsSteps &= D.dimension(L) == Letters::EventDim &&
+                         D.arcs(L).back().Child == FalseLabel;
+  }
+  if (Result.AreLabels)
+    return Result;
+
   size_t Edges = 0;
-  for (Edge E : G.edges())
-    Edges += Result.within(E.On).size();
+  for (Graph::Arc A : G.arcs())
+    Edges += Result.within(A.On).size();
   if (Edges > MaxEdges)
     return std::nullopt;
   return Result;
+}
+
+void EdgeMatcher::prepare(ArrayRef<Edge> List) {
+  for (Link Old : Links)
+    if (Old.Event != None)
+      Heads[Old.Event] = None;
+  Links.clear();
+  Others = None;
+  Edges = List;
+  if (List.size() <= 2)
+    return;
+  Links.resize_for_overwrite(List.size());
+  for (size_t I = List.size(); I--;) {
+    uint32_t Event = onlyEvent(List[I].On);
+    if (Event != None && Event >= Heads.size())
+      Heads.resize(Event + 1, None);
+    Links[I] = {Event, std::exchange(Event == None ? Others : Heads[Event], I)};
+  }
 }
 
 Graph LetterClasses::split(const Graph &G) const {

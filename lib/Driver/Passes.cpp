@@ -4,6 +4,7 @@
 #include "fvs/Driver/Pass.h"
 #include "fvs/Driver/Peers.h"
 #include "fvs/IR/Automaton.h"
+#include "fvs/Transforms/Bisimulation.h"
 #include "fvs/Transforms/Complement.h"
 #include "fvs/Transforms/Determinize.h"
 #include "fvs/Transforms/Explore.h"
@@ -265,6 +266,24 @@ static Error runComplement(Compilation &C, StringRef Parameter) {
   return runOnEach<complement>(C, Parameter);
 }
 
+static Error runBisim(Compilation &C, StringRef Parameter) {
+  static constexpr StringRef Names[] = {"strong", "branching", "divergence"};
+  size_t Kind = llvm::find(Names, Parameter) - Names;
+  if (Kind == std::size(Names))
+    return inputError("'bisim' takes <strong>, <branching> or <divergence>, "
+                      "not <" + Parameter + ">");
+  for (Automaton *A : C.M.all<Automaton>()) {
+    Expected<bool> DropsCycle =
+        reduceByBisimulation(C.M.Labels, *A, Bisimulation(Kind), C.Limits);
+    if (!DropsCycle)
+      return DropsCycle.takeError();
+    if (*DropsCycle)
+      C.Diags.warning({}, "'" + A->Name + "' loses a cycle of internal steps; "
+                          "bisim<divergence> keeps livelocks");
+  }
+  return Error::success();
+}
+
 ArrayRef<Pass> fvs::allPasses() {
   static constexpr Pass Passes[] = {
       {"tableau", "", "Lower rules to automata", Form::Any, Keeps::Branching,
@@ -285,6 +304,9 @@ ArrayRef<Pass> fvs::allPasses() {
        Keeps::Language, runOnEach<trim>},
       {"minimize", "", "Make the automaton minimal, or reduce it",
        Form::Visible, Keeps::Language, runOnEach<minimize>},
+      {"bisim", "strong | branching | divergence",
+       "Merge the states that have the same choices", Form::Flat,
+       Keeps::Branching, runBisim},
       {"finite", "", "Keep only the finite traces", Form::Flat, Keeps::Language,
        runOnEach<keepFinite>},
       {"infinite", "", "Keep only the infinite traces", Form::Flat,

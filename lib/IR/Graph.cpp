@@ -1,6 +1,7 @@
 //===- Graph.cpp - The states and edges of a flat automaton ---------------===//
 
 #include "fvs/IR/Graph.h"
+#include "llvm/ADT/DenseSet.h"
 
 using namespace fvs;
 
@@ -24,13 +25,23 @@ bool Graph::hasInternalEdges() const {
 
 std::vector<Label> Graph::labels() const {
   std::vector<Label> Labels;
+  // A table by label would cost a small graph as much as the whole diagram.
+  if (Arcs.size() <= 256) {
+    llvm::SmallDenseSet<Label, 32> Seen = {InternalLabel};
+    for (Arc A : Arcs)
+      if (Seen.insert(A.On).second)
+        Labels.push_back(A.On);
+    return Labels;
+  }
   std::vector<uint8_t> Seen(InternalLabel + 1);
   Seen[InternalLabel] = true;
   for (Arc A : Arcs) {
     if (A.On >= Seen.size())
       Seen.resize(2 * size_t(A.On));
-    if (!std::exchange(Seen[A.On], true))
+    if (!Seen[A.On]) {
+      Seen[A.On] = true;
       Labels.push_back(A.On);
+    }
   }
   return Labels;
 }

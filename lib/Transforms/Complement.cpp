@@ -1,6 +1,7 @@
 //===- Complement.cpp - The traces that a graph rejects -------------------===//
 
 #include "fvs/Transforms/Complement.h"
+#include "fvs/Support/InternTable.h"
 #include "fvs/Transforms/Degeneralize.h"
 #include "fvs/Transforms/Determinize.h"
 #include "fvs/Transforms/Trim.h"
@@ -29,6 +30,9 @@ Expected<Graph> fvs::complement(Diagram &D, Graph G, Budget &Limits) {
 
   StateId Sink = G.numStates();
   SmallVector<Label, 32> Labels;
+  // Most states have the same labels as some other.
+  InternTable Lists;
+  std::vector<Label> Missing;
   for (StateId S : G.states()) {
     if (Error E = Limits.check(S, "the complement"))
       return E;
@@ -38,7 +42,10 @@ Expected<Graph> fvs::complement(Diagram &D, Graph G, Budget &Limits) {
       Result.addEdge(E);
       Labels.push_back(E.On);
     }
-    Result.addEdge(D.negate(D.disjoin(Labels)), Sink);
+    uint32_t List = Lists.insert(Labels);
+    if (List == Missing.size())
+      Missing.push_back(D.negate(D.disjoin(Labels)));
+    Result.addEdge(Missing[List], Sink);
   }
   Result.addState(true);
   Result.addEdge(TrueLabel, Sink, SinkMarks);

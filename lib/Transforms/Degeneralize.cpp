@@ -1,7 +1,7 @@
 //===- Degeneralize.cpp - Simpler acceptance conditions -------------------===//
 
 #include "fvs/Transforms/Degeneralize.h"
-#include "fvs/Analysis/Components.h"
+#include "fvs/Analysis/Emptiness.h"
 #include "fvs/Support/InternTable.h"
 
 using namespace fvs;
@@ -36,6 +36,58 @@ void fvs::simplifyMarks(Graph &G) {
   if (HasGaps)
     G.Accept = G.Accept.replace(
         [&](unsigned Mark) { return Acceptance::inf(NumberOf(Mark)); });
+}
+
+/// A cycle that leaves a state also enters it, so it has the marks that all the
+/// edges on either side have. Gives whether an edge gained one.
+static bool propagateMarks(Graph &G, const Components &All) {
+  std::vector<MarkSet> In(G.numStates(), ~MarkSet(0)), Out = In;
+  auto ForEachInner = [&](auto Visit) {
+    for (StateId S : G.states())
+      for (EdgeId Id : G.edgeIds(S))
+        if (Edge E = G.edge(Id); E.To != S && All.of(E.To) == All.of(S))
+          Visit(S, Id, E);
+  };
+  ForEachInner([&](StateId S, EdgeId, Edge E) {
+    Out[S] &= E.Marks;
+    In[E.To] &= E.Marks;
+  });
+  bool HasGained = false;
+  ForEachInner([&](StateId S, EdgeId Id, Edge E) {
+    MarkSet More = E.Marks | In[S] | Out[E.To];
+    HasGained |= More != E.Marks;
+    G.setMarks(Id, More);
+  });
+  return HasGained;
+}
+
+Error fvs::spreadMarks(Graph &G, Budget &Limits) {
+  if (G.Accept.isConstant())
+    return Error::success();
+  Components All(G);
+  for (uint32_t C = 0; C != All.size(); ++C) {
+    MarkSet Kept = ~MarkSet(0), Added = 0;
+    if (!G.Accept.finMarks()) {
+      Components::Summary Inside = All.summarize(G, C);
+      if (!G.Accept.accepts(Inside.OnSome)) {
+        Kept = 0;
+      } else {
+        Expected<bool> CanFail = hasCycle(G, All, C, ~G.Accept, Limits);
+        if (!CanFail)
+          return CanFail.takeError();
+        Added = *CanFail ? 0 : G.Accept.marks();
+      }
+    }
+    for (StateId S : All.states(C))
+      for (EdgeId Id : G.edgeIds(S)) {
+        Edge E = G.edge(Id);
+        G.setMarks(Id, All.of(E.To) == C ? (E.Marks & Kept) | Added : 0);
+      }
+  }
+  constexpr unsigned MostRounds = 16;
+  for (unsigned Round = 0; Round != MostRounds && propagateMarks(G, All);)
+    ++Round;
+  return Error::success();
 }
 
 namespace {

@@ -1,10 +1,11 @@
 //===- Minimize.cpp - The smallest graph for a language -------------------===//
 
 #include "fvs/Transforms/Minimize.h"
+#include "Refine.h"
+#include "Subsets.h"
 #include "fvs/Analysis/Properties.h"
 #include "fvs/Support/InternTable.h"
 #include "fvs/Transforms/Degeneralize.h"
-#include "fvs/Transforms/Determinize.h"
 #include "fvs/Transforms/Quotient.h"
 #include "fvs/Transforms/Trim.h"
 
@@ -13,6 +14,9 @@ using namespace fvs;
 /// Safra's construction only tests for an obligation, so it gets this many
 /// states for each old one, and this many more.
 static constexpr uint64_t TrialFactor = 16, TrialStates = 4096;
+/// A smaller graph is renumbered even if it is minimal already.
+static constexpr StateId LeastLeftInPlace = 4096;
+static constexpr unsigned MostRounds = 8;
 
 static bool isComplete(Diagram &D, const Graph &G, StateId S) {
   SmallVector<Label> Labels;
@@ -79,13 +83,40 @@ static Graph absorbTransientStates(Diagram &D, Graph G) {
   return collapse(D, G, Representative);
 }
 
+/// The quotient of a trimmed graph.
+static Expected<Graph> mergeBisimilar(Diagram &D, Graph G, Budget &Limits) {
+  bool ListsSteps = false;
+  auto Lowest = findBisimilar(D, G, {}, ListsSteps, Limits);
+  if (!Lowest)
+    return Lowest.takeError();
+  if (ListsSteps && G.numStates() >= LeastLeftInPlace &&
+      llvm::equal(*Lowest, G.states()))
+    return G;
+  std::vector<StateId> Numbers;
+  return collapse(D, G, *Lowest, ListsSteps, Numbers);
+}
+
 static Expected<Graph> reduce(Diagram &D, Graph G, bool IsDeterministic,
                               Budget &Limits) {
   simplifyMarks(G);
-  if (Error E = quotient(D, G, Limits).moveInto(G))
+  if (Error E = mergeBisimilar(D, std::move(G), Limits).moveInto(G))
     return E;
-  if (!IsDeterministic)
-    G = reduceBySimulation(D, G);
+  // Each reduction can make room for the others.
+  for (unsigned Round = 0; !IsDeterministic && Round != MostRounds; ++Round) {
+    std::pair Before(G.numStates(), G.numEdges());
+    for (auto *Reduce : {reduceBySimulation, reduceByBackwardSimulation}) {
+      if (Error E = Limits.poll(G.numStates(), "the reduction"))
+        return E;
+      if (Error E = trim(Reduce(D, G), Limits).moveInto(G))
+        return E;
+      if (Error E = spreadMarks(G, Limits))
+        return E;
+    }
+    if (Round && std::pair(G.numStates(), G.numEdges()) >= Before)
+      break;
+    if (G.numStates() >= LeastLeftInPlace && G.numStates() * 1.01 > Before.first)
+      break;
+  }
   return absorbTransientStates(D, std::move(G));
 }
 
@@ -102,7 +133,7 @@ static Expected<Graph> minimizeDeterministic(Diagram &D, Graph G, bool &IsExact,
     markByRank(D, G, All, **Kinds);
   }
   IsExact = true;
-  return quotient(D, G, Limits);
+  return mergeBisimilar(D, std::move(G), Limits);
 }
 
 Expected<Graph> fvs::minimize(Diagram &D, Graph G, Budget &Limits) {
@@ -114,28 +145,41 @@ Expected<Graph> fvs::minimize(Diagram &D, Graph G, Budget &Limits) {
   if (isDeterministic(D, G))
     return minimizeDeterministic(D, std::move(G), IsExact, Limits);
 
-  auto Kinds = classifyWeak(G, Components(G), Limits);
-  if (!Kinds)
-    return Kinds.takeError();
+  // With a constant condition, the subset construction is exact.
+  Graph Reduced;
   Budget Trial = Limits;
-  if (!*Kinds)
+  uint64_t Small = UINT64_MAX;
+  bool HasCondition = !G.Accept.isConstant(), IsWeak = true;
+  if (HasCondition) {
+    auto Kinds = classifyWeak(G, Components(G), Limits);
+    if (!Kinds)
+      return Kinds.takeError();
+    IsWeak = Kinds->has_value();
+    if (Error E = reduce(D, std::move(G), false, Limits).moveInto(Reduced))
+      return E;
+    G = Reduced;
+    // Past this size, the result is of use only for an obligation.
+    Small = std::min<uint64_t>(4 * G.numStates() + 16, 256);
+  }
+  if (!IsWeak)
     Trial.MaxStates =
         std::min(Limits.MaxStates, TrialFactor * G.numStates() + TrialStates);
-  Expected<Graph> Small = determinize(D, G, *Kinds ? Limits : Trial);
-  if (Small)
-    Small = trim(std::move(*Small), Limits);
-  if (Small)
-    Small = minimizeDeterministic(D, std::move(*Small), IsExact, Limits);
-  if (Small ? IsExact : Kinds->has_value())
-    return Small;
-  if (!Small) {
-    std::string Ignored;
-    if (Error E = takeLimit(Small.takeError(), Ignored))
+  auto Tried = determinizeIfSimple(D, std::move(G), Small, IsWeak ? Limits : Trial);
+  if (std::string Ignored; !Tried) {
+    if (Error E =
+            IsWeak ? Tried.takeError() : takeLimit(Tried.takeError(), Ignored))
       return E;
-    return reduce(D, std::move(G), false, Limits);
+    return Reduced;
   }
-  Expected<Graph> Reduced = reduce(D, std::move(G), false, Limits);
-  if (Reduced && Small->numStates() <= Reduced->numStates())
-    return Small;
+  if (!*Tried)
+    return Reduced;
+
+  G = std::move(**Tried);
+  if (HasCondition)
+    if (Error E = trim(std::move(G), Limits).moveInto(G))
+      return E;
+  Expected<Graph> Result = minimizeDeterministic(D, std::move(G), IsExact, Limits);
+  if (!Result || IsExact || Result->numStates() <= Reduced.numStates())
+    return Result;
   return Reduced;
 }

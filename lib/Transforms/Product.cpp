@@ -11,33 +11,52 @@ using namespace fvs;
 
 namespace {
 
-/// Numbers pairs of states. Where one side is small, an array beats hashing.
+/// Numbers pairs of states, by hashing until so many are in use that an array
+/// for all is as small.
 class PairTable {
 public:
-  PairTable(size_t SizeA, size_t SizeB) : Width(SizeB) {
-    if (SizeA * SizeB <= DenseFactor * (SizeA + SizeB))
-      Dense.assign(SizeA * SizeB, NoState);
+  PairTable(size_t SizeA, size_t SizeB) : Width(SizeB), Possible(SizeA * SizeB) {
+    if (Possible <= DenseFactor * (SizeA + SizeB))
+      Dense.assign(Possible, NoState);
   }
 
-  StateId insert(StateId A, StateId B) {
-    StateId Id = Pairs.size();
-    if (Dense.empty()) {
-      Id = Sparse.insert({A, B});
-    } else {
-      StateId &Known = Dense[A * Width + B];
-      Id = Known = std::min(Known, Id);
+  /// Appends the numbers of the pairs that lie back to back in \p Keys.
+  void insertAll(ArrayRef<StateId> Keys, SmallVectorImpl<StateId> &Ids) {
+    if (Dense.empty() && Possible <= DenseFactor * size())
+      makeDense();
+    if (Dense.empty())
+      return Sparse.insertAll(Keys, {}, Ids);
+    for (size_t I = 0; I != Keys.size(); I += 2)
+      __builtin_prefetch(&Dense[Keys[I] * Width + Keys[I + 1]]);
+    for (size_t I = 0; I != Keys.size(); I += 2) {
+      StateId &Known = Dense[Keys[I] * Width + Keys[I + 1]];
+      if (Known == NoState) {
+        Known = Pairs.size();
+        Pairs.emplace_back(Keys[I], Keys[I + 1]);
+      }
+      Ids.push_back(Known);
     }
-    if (Id == Pairs.size())
-      Pairs.emplace_back(A, B);
-    return Id;
   }
 
-  std::vector<std::pair<StateId, StateId>> Pairs;
+  size_t size() const { return Dense.empty() ? Sparse.size() : Pairs.size(); }
+  std::pair<StateId, StateId> operator[](StateId Id) const {
+    return Dense.empty() ? std::pair(Sparse[Id][0], Sparse[Id][1]) : Pairs[Id];
+  }
 
 private:
+  void makeDense() {
+    for (StateId Id = 0; Id != Sparse.size(); ++Id)
+      Pairs.push_back((*this)[Id]);
+    Sparse = InternTable(2);
+    Dense.assign(Possible, NoState);
+    for (auto [Id, Pair] : llvm::enumerate(Pairs))
+      Dense[Pair.first * Width + Pair.second] = Id;
+  }
+
   static constexpr size_t DenseFactor = 32;
-  size_t Width;
+  size_t Width, Possible;
   std::vector<StateId> Dense;
+  Graph::Array<std::pair<StateId, StateId>> Pairs;
   InternTable Sparse{2};
 };
 
@@ -66,38 +85,60 @@ Expected<Graph> fvs::product(Diagram &D, const Graph &A, const Graph &B,
   MarkSet UsedA = HasMarks ? A.Accept.marks() : 0;
   MarkSet UsedB = HasMarks ? B.Accept.marks() : 0;
 
+  if (Pairs)
+    Pairs->clear();
+  if (A.Starts.empty() || B.Starts.empty())
+    return Result;
   PairTable Table(A.numStates(), B.numStates());
+  SmallVector<StateId, 0> Keys, Ids;
   for (StateId StartA : A.Starts)
     for (StateId StartB : B.Starts)
-      Result.Starts.push_back(Table.insert(StartA, StartB));
+      Keys.append({StartA, StartB});
+  Table.insertAll(Keys, Result.Starts);
+
+  // Targets are numbered in batches, so that their look-ups overlap.
+  auto Add = [&](Label On, StateId P, StateId Q, MarkSet Marks) {
+    Result.addEdge(On, NoState, Marks);
+    Keys.push_back(P);
+    Keys.push_back(Q);
+  };
+  EdgeMatcher Matcher(D);
   SmallVector<Edge, 16> Steps;
-  for (StateId Id = 0; Id != Table.Pairs.size(); ++Id) {
-    if (Error E = Limits.check(Table.Pairs.size(), "the product"))
-      return E;
-    auto [P, Q] = Table.Pairs[Id];
+  auto Expand = [&](StateId P, StateId Q) {
     Result.addState(A.isFinal(P) && B.isFinal(Q));
     Steps.clear();
     for (Edge E : B.edges(Q)) {
       E.Marks = shift(E.Marks, UsedB, Offset);
       if (E.On == InternalLabel)
-        Result.addEdge(E.On, Table.insert(P, E.To), E.Marks);
+        Add(E.On, P, E.To, E.Marks);
       else
         Steps.push_back(E);
     }
+    Matcher.prepare(Steps);
     for (Edge E : A.edges(P)) {
       E.Marks &= UsedA;
-      if (E.On == InternalLabel) {
-        Result.addEdge(E.On, Table.insert(E.To, Q), E.Marks);
-        continue;
-      }
-      for (const Edge &Other : Steps)
-        if (Label Both = D.conjoin(E.On, Other.On); Both != FalseLabel)
-          Result.addEdge(Both, Table.insert(E.To, Other.To),
-                         E.Marks | Other.Marks);
+      if (E.On == InternalLabel)
+        Add(E.On, E.To, Q, E.Marks);
+      else
+        Matcher.forEachMatch(E.On, [&](Label Both, const Edge &Other) {
+          Add(Both, E.To, Other.To, E.Marks | Other.Marks);
+        });
     }
+  };
+  for (StateId Id = 0; Id != Table.size();) {
+    if (Error E = Limits.check(Table.size(), "the product"))
+      return E;
+    Keys.clear();
+    Ids.clear();
+    for (; Id != Table.size() && Keys.size() < 256; ++Id)
+      std::apply(Expand, Table[Id]);
+    Table.insertAll(Keys, Ids);
+    Graph::Arc *Next = Result.mutableArcs().end() - Ids.size();
+    for (StateId To : Ids)
+      Next++->To = To;
   }
-  if (Pairs)
-    *Pairs = std::move(Table.Pairs);
+  for (StateId Id = 0; Pairs && Id != Table.size(); ++Id)
+    Pairs->push_back(Table[Id]);
   return Result;
 }
 

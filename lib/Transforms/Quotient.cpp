@@ -1,174 +1,20 @@
 //===- Quotient.cpp - Merging bisimilar states ----------------------------===//
 
 #include "fvs/Transforms/Quotient.h"
+#include "Refine.h"
+#include "fvs/Analysis/Components.h"
 #include "fvs/Analysis/LetterClasses.h"
-#include <numeric>
+#include "fvs/Transforms/Bisimulation.h"
+#include "llvm/ADT/DenseSet.h"
+#include <map>
 
 using namespace fvs;
 
-namespace {
-
-/// Refines blocks of states by signature: a state's edges, with blocks for
-/// their targets.
-class Refiner {
-public:
-  /// \p IsSplit says that any two labels of \p G are equal or disjoint.
-  Refiner(Diagram &D, const Graph &G, bool IsSplit);
-  Error run(Budget &Limits);
-  std::vector<StateId> representatives() const;
-
-private:
-  /// A range of Order, whose first NumStale states need a new signature.
-  struct Block {
-    uint32_t Begin, End, NumStale;
-  };
-
-  uint32_t signature(StateId S, InternTable &Signatures);
-  void split(uint32_t B);
-  void findPredecessors();
-  void markStale(StateId S);
-
-  Diagram &D;
-  const Graph &G;
-  bool IsSplit;
-  std::vector<Block> Blocks;
-  std::vector<StateId> Order, Moved, Predecessors;
-  std::vector<uint32_t> BlockOf, Position, SignatureOf, StaleBlocks;
-  std::vector<EdgeId> FirstPredecessor;
-  SmallVector<Edge, 64> Edges;
-  SmallVector<uint32_t, 256> Key;
-};
-
-} // namespace
-
-Refiner::Refiner(Diagram &D, const Graph &G, bool IsSplit)
-    : D(D), G(G), IsSplit(IsSplit), Blocks{{0, G.numStates(), G.numStates()}},
-      Order(G.numStates()), BlockOf(G.numStates()), SignatureOf(G.numStates()),
-      StaleBlocks{0} {
-  std::iota(Order.begin(), Order.end(), 0);
-  Position = Order;
-}
-
-uint32_t Refiner::signature(StateId S, InternTable &Signatures) {
-  Edges.clear();
-  bool IsOrdered = true;
-  MarkSet AnyMarks = 0;
-  for (Edge E : G.edges(S)) {
-    IsOrdered &= Edges.empty() || Edges.back().On < E.On;
-    AnyMarks |= E.Marks;
-    Edges.push_back({E.On, BlockOf[E.To], E.Marks});
-  }
-  if (!IsSplit) {
-    mergeParallel(D, Edges);
-  } else if (!IsOrdered) {
-    std::sort(Edges.begin(), Edges.end());
-    Edges.erase(llvm::unique(Edges), Edges.end());
-  }
-  unsigned Width = 2 + (AnyMarks != 0) + (AnyMarks >> 32 != 0);
-  Key.resize_for_overwrite(1 + 4 * Edges.size());
-  uint32_t *Word = Key.data();
-  *Word++ = Width * 2 + G.isFinal(S);
-  for (const Edge &E : Edges) {
-    Word[0] = E.On;
-    Word[1] = E.To;
-    Word[2] = E.Marks;
-    Word[3] = E.Marks >> 32;
-    Word += Width;
-  }
-  return Signatures.insert({Key.data(), Word});
-}
-
-/// A stale state has a successor in a new block and the others have none, so
-/// they never share a signature. The largest part keeps the block's number.
-void Refiner::split(uint32_t B) {
-  auto [Begin, End, NumStale] = Blocks[B];
-  uint32_t Middle = Begin + NumStale;
-  std::sort(
-      Order.begin() + Begin, Order.begin() + Middle,
-      [&](StateId P, StateId Q) { return SignatureOf[P] < SignatureOf[Q]; });
-  SmallVector<Block> Parts;
-  for (uint32_t I = Begin; I != Middle; ++I) {
-    Position[Order[I]] = I;
-    if (I == Begin || SignatureOf[Order[I]] != SignatureOf[Order[I - 1]])
-      Parts.push_back({I, I, 0});
-    ++Parts.back().End;
-  }
-  if (Middle != End)
-    Parts.push_back({Middle, End, 0});
-
-  Block *Largest = llvm::max_element(Parts, [](Block P, Block Q) {
-    return P.End - P.Begin < Q.End - Q.Begin;
-  });
-  Blocks[B] = *Largest;
-  for (const Block &Part : Parts) {
-    if (&Part == Largest)
-      continue;
-    for (uint32_t I = Part.Begin; I != Part.End; ++I) {
-      BlockOf[Order[I]] = Blocks.size();
-      Moved.push_back(Order[I]);
-    }
-    Blocks.push_back(Part);
-  }
-}
-
-void Refiner::findPredecessors() {
-  FirstPredecessor.assign(G.numStates() + 2, 0);
-  for (Edge E : G.edges())
-    ++FirstPredecessor[E.To + 2];
-  std::partial_sum(FirstPredecessor.begin(), FirstPredecessor.end(),
-                   FirstPredecessor.begin());
-  Predecessors.resize(G.numEdges());
-  for (StateId S : G.states())
-    for (Edge E : G.edges(S))
-      Predecessors[FirstPredecessor[E.To + 1]++] = S;
-}
-
-void Refiner::markStale(StateId S) {
-  Block &B = Blocks[BlockOf[S]];
-  uint32_t Free = B.Begin + B.NumStale;
-  if (Position[S] < Free || B.End - B.Begin == 1)
-    return;
-  if (!B.NumStale++)
-    StaleBlocks.push_back(BlockOf[S]);
-  StateId Other = Order[Free];
-  std::swap(Order[Free], Order[Position[S]]);
-  std::swap(Position[S], Position[Other]);
-}
-
-Error Refiner::run(Budget &Limits) {
-  while (!StaleBlocks.empty()) {
-    InternTable Signatures;
-    for (uint32_t B : StaleBlocks)
-      for (StateId S :
-           ArrayRef(Order).slice(Blocks[B].Begin, Blocks[B].NumStale)) {
-        if (Error E = Limits.check(Blocks.size(), "the minimal automaton"))
-          return E;
-        SignatureOf[S] = signature(S, Signatures);
-      }
-    Moved.clear();
-    for (uint32_t B : std::exchange(StaleBlocks, {}))
-      split(B);
-    if (Blocks.size() == G.numStates() || Moved.empty())
-      break;
-    if (FirstPredecessor.empty())
-      findPredecessors();
-    for (StateId S : Moved)
-      for (EdgeId I = FirstPredecessor[S]; I != FirstPredecessor[S + 1]; ++I)
-        markStale(Predecessors[I]);
-  }
-  return Error::success();
-}
-
-std::vector<StateId> Refiner::representatives() const {
-  std::vector<StateId> Result(G.numStates());
-  for (StateId S : G.states())
-    Result[S] = Order[Blocks[BlockOf[S]].Begin];
-  return Result;
-}
-
 Graph fvs::collapse(Diagram &D, const Graph &G,
-                    ArrayRef<StateId> Representative) {
-  std::vector<StateId> Numbers(G.numStates(), NoState), Order;
+                    ArrayRef<StateId> Representative, bool KeepsLabels,
+                    std::vector<StateId> &Numbers) {
+  std::vector<StateId> Order;
+  Numbers.assign(G.numStates(), NoState);
   auto NumberOf = [&](StateId S) {
     StateId &Number = Numbers[Representative[S]];
     if (Number == NoState) {
@@ -183,27 +29,141 @@ Graph fvs::collapse(Diagram &D, const Graph &G,
     if (NumberOf(S) == Result.Starts.size())
       Result.Starts.push_back(NumberOf(S));
   SmallVector<Edge, 64> Edges;
+  constexpr size_t Ahead = 8;
   for (size_t Next = 0; Next != Order.size();) {
+    if (Next + Ahead < Order.size())
+      __builtin_prefetch(G.arcs(Order[Next + Ahead]).data());
     StateId S = Order[Next++];
     Edges.clear();
     for (Edge E : G.edges(S))
       Edges.push_back({E.On, NumberOf(E.To), E.Marks});
-    mergeParallel(D, Edges);
+    if (!KeepsLabels) {
+      mergeParallel(D, Edges);
+    } else if (llvm::adjacent_find(Edges, std::greater_equal()) != Edges.end()) {
+      std::sort(Edges.begin(), Edges.end());
+      Edges.erase(llvm::unique(Edges), Edges.end());
+    }
     Result.addState(G.isFinal(S), Edges);
   }
   return Result;
 }
 
+Graph fvs::collapse(Diagram &D, const Graph &G,
+                    ArrayRef<StateId> Representative) {
+  std::vector<StateId> Numbers;
+  return collapse(D, G, Representative, false, Numbers);
+}
+
+Expected<std::vector<StateId>>
+fvs::findBisimilar(Diagram &D, const Graph &G, std::vector<uint32_t> Colors,
+                   bool &ListsSteps, Budget &Limits) {
+  std::optional<LetterClasses> Classes = LetterClasses::of(D, G);
+  ListsSteps = Classes && Classes->listsSteps();
+  if (!Classes)
+    return refine(D, G, Matching::Overlapping, std::move(Colors), Limits);
+  if (Classes->areLabels())
+    return refine(D, G, Matching::Disjoint, std::move(Colors), Limits);
+  return refine(D, Classes->split(G), Matching::Disjoint, std::move(Colors),
+                Limits);
+}
+
 Expected<Graph> fvs::quotient(Diagram &D, const Graph &G, Budget &Limits) {
-  if (!G.numStates())
-    return G;
-  std::optional<Graph> Split;
-  if (std::optional<LetterClasses> Classes = LetterClasses::of(D, G))
-    Split = Classes->split(G);
-  Refiner Blocks(D, Split ? *Split : G, Split.has_value());
-  if (Error E = Blocks.run(Limits))
-    return E;
-  std::vector<StateId> Representative = Blocks.representatives();
-  Split.reset();
-  return collapse(D, G, Representative);
+  bool ListsSteps = false;
+  auto Representative = findBisimilar(D, G, {}, ListsSteps, Limits);
+  if (!Representative)
+    return Representative.takeError();
+  std::vector<StateId> Numbers;
+  return collapse(D, G, *Representative, ListsSteps, Numbers);
+}
+
+/// States with different faults get different colors.
+static std::vector<uint32_t> colorFaults(const Automaton &A) {
+  if (A.Faults.empty())
+    return {};
+  using Kind = std::tuple<StringRef, StringRef, const char *>;
+  std::vector<std::vector<Kind>> Own(A.G.numStates());
+  for (const Fault &F : A.Faults)
+    Own[F.State].emplace_back(F.Invariant, F.Message, F.Loc.Start.getPointer());
+  std::map<std::vector<Kind>, uint32_t> Known;
+  std::vector<uint32_t> Colors;
+  for (std::vector<Kind> &Kinds : Own) {
+    llvm::sort(Kinds);
+    Colors.push_back(Known.try_emplace(Kinds, Known.size()).first->second);
+  }
+  return Colors;
+}
+
+/// Makes each cycle of silent edges within a color one state, and numbers the
+/// states so that the other silent edges descend. Gives whether there was one.
+static bool contractCycles(Automaton &A, std::vector<uint32_t> &Colors,
+                           bool KeepsLoops) {
+  const Graph &G = A.G;
+  auto IsInert = [&](StateId S, const Edge &E) {
+    return E.On == InternalLabel && !E.Marks &&
+           (Colors.empty() || Colors[S] == Colors[E.To]);
+  };
+  Graph Inert, Result;
+  for (StateId S : G.states()) {
+    Inert.addState(false);
+    for (Edge E : G.edges(S))
+      if (IsInert(S, E))
+        Inert.addEdge(E);
+  }
+  Components All(Inert);
+  Result.Accept = G.Accept;
+  Result.reserve(All.size(), G.numEdges());
+  for (StateId S : G.Starts)
+    Result.Starts.push_back(All.of(S));
+  std::vector<uint32_t> NewColors;
+  bool HasCycle = false;
+  for (uint32_t C = 0; C != All.size(); ++C) {
+    ArrayRef<StateId> States = All.states(C);
+    Result.addState(llvm::any_of(States, [&](auto S) { return G.isFinal(S); }));
+    if (!Colors.empty())
+      NewColors.push_back(Colors[States[0]]);
+    for (StateId S : States)
+      for (Edge E : G.edges(S)) {
+        bool IsLoop = IsInert(S, E) && All.of(E.To) == C;
+        HasCycle |= IsLoop;
+        if (!IsLoop || KeepsLoops)
+          Result.addEdge(E.On, All.of(E.To), E.Marks);
+      }
+  }
+  for (Fault &F : A.Faults)
+    F.State = All.of(F.State);
+  A.G = std::move(Result);
+  Colors = std::move(NewColors);
+  return HasCycle;
+}
+
+Expected<bool> fvs::reduceByBisimulation(Diagram &D, Automaton &A,
+                                         Bisimulation Kind, Budget &Limits) {
+  std::vector<uint32_t> Colors = colorFaults(A);
+  std::vector<StateId> Representative, Numbers;
+  bool ListsSteps = false, DropsCycle = false;
+  if (Kind == Bisimulation::Strong || !A.G.hasInternalEdges()) {
+    if (Error E = findBisimilar(D, A.G, std::move(Colors), ListsSteps, Limits)
+                      .moveInto(Representative))
+      return E;
+  } else {
+    bool KeepsLoops = Kind == Bisimulation::Divergence;
+    DropsCycle = contractCycles(A, Colors, KeepsLoops) && !KeepsLoops;
+    std::optional<LetterClasses> Classes = LetterClasses::of(D, A.G);
+    ListsSteps = Classes && Classes->listsSteps();
+    if (!Classes || !Classes->areLabels())
+      A.G = Classes ? Classes->split(A.G) : mergeEdges(D, A.G);
+    // The lowest state of a class has no inert edge, so it has all the others.
+    if (Error E = refine(D, A.G, Matching::Branching, std::move(Colors), Limits)
+                      .moveInto(Representative))
+      return E;
+  }
+  A.G = collapse(D, A.G, Representative, ListsSteps, Numbers);
+  A.StateNames.clear();
+  llvm::DenseSet<std::pair<StateId, StringRef>> Kept;
+  for (Fault &F : A.Faults)
+    F.State = Numbers[Representative[F.State]];
+  llvm::erase_if(A.Faults, [&](const Fault &F) {
+    return F.State == NoState || !Kept.insert({F.State, F.Invariant}).second;
+  });
+  return DropsCycle;
 }

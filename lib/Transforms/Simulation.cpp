@@ -1,99 +1,67 @@
 //===- Simulation.cpp - Reduction by direct simulation --------------------===//
+//
+// Mayr and Clemente, "Advanced Automata Minimization" (POPL 2013), show that
+// both merging and pruning keep the language, forwards and backwards.
+//
+//===----------------------------------------------------------------------===//
 
+#include "fvs/Analysis/Simulation.h"
 #include "fvs/Transforms/Quotient.h"
-#include <numeric>
 
 using namespace fvs;
 
-/// The refinement compares every edge with every other, several times over.
-static constexpr uint64_t MaxEdges = 1 << 13;
-
-namespace {
-
-class Simulation {
-public:
-  Simulation(Diagram &D, const Graph &G);
-
-  bool simulates(StateId Better, StateId Worse) const {
-    return Above[Worse].test(Better);
-  }
-  /// Whether \p Better is as good to take as \p Worse, on a letter of both.
-  bool simulates(const Edge &Better, const Edge &Worse) const {
-    return !(Worse.Marks & ~Better.Marks & Wanted) &&
-           !(Better.Marks & ~Worse.Marks & Avoided) &&
-           simulates(Better.To, Worse.To);
-  }
-
-private:
-  bool matchesEdges(StateId Better, StateId Worse);
-
-  Diagram &D;
-  const Graph &G;
-  MarkSet Wanted, Avoided;
-  std::vector<llvm::BitVector> Above;
-};
-
-} // namespace
-
-bool Simulation::matchesEdges(StateId Better, StateId Worse) {
-  return llvm::all_of(G.edges(Worse), [&](Edge E) {
-    Label Unmatched = E.On;
-    for (Edge Answer : G.edges(Better))
-      if (simulates(Answer, E))
-        Unmatched = D.subtract(Unmatched, Answer.On);
-    return Unmatched == FalseLabel;
-  });
-}
-
-Simulation::Simulation(Diagram &D, const Graph &G)
-    : D(D), G(G), Wanted((~G.Accept).finMarks()), Avoided(G.Accept.finMarks()) {
+/// Leaves only the first of the states that simulate each other with edges, and
+/// only the letters of an edge for which no sibling is better.
+static Graph prune(Diagram &D, const Graph &G, const Simulation &Relation,
+                   std::vector<StateId> &Representative) {
   for (StateId S : G.states())
-    Above.push_back(G.isFinal(S) ? G.finalStates()
-                                 : llvm::BitVector(G.numStates(), true));
-  // States are numbered breadth first, so going backwards needs fewer rounds.
-  llvm::BitVector Changed(G.numStates(), true);
-  for (bool IsFirst = true; Changed.any(); IsFirst = false) {
-    llvm::BitVector Before =
-        std::exchange(Changed, llvm::BitVector(G.numStates()));
-    for (StateId Worse : llvm::reverse(G.states())) {
-      if (!IsFirst && llvm::none_of(G.edges(Worse), [&](Edge E) {
-            return Before.test(E.To) || Changed.test(E.To);
-          }))
-        continue;
-      for (StateId Better : Above[Worse].set_bits())
-        if (!matchesEdges(Better, Worse)) {
-          Above[Worse].reset(Better);
-          Changed.set(Worse);
-        }
-    }
-  }
-}
-
-Graph fvs::reduceBySimulation(Diagram &D, const Graph &G) {
-  if (G.numEdges() > MaxEdges || G.numStates() > MaxEdges)
-    return G;
-  Simulation Relation(D, G);
-  std::vector<StateId> Representative(G.numStates());
-  for (StateId S : G.states())
-    Representative[S] = *llvm::find_if(G.states(), [&](StateId Other) {
-      return Relation.simulates(S, Other) && Relation.simulates(Other, S);
-    });
-
+    Representative.push_back(
+        *llvm::find_if(Relation.above(S).set_bits(), [&](StateId Other) {
+          return Relation.simulates(S, Other);
+        }));
   Graph Pruned;
   Pruned.Accept = G.Accept;
-  for (StateId S : G.Starts)
-    if (llvm::none_of(G.Starts, [&](StateId Other) {
-          return Relation.simulates(Other, S) && !Relation.simulates(S, Other);
-        }))
-      Pruned.Starts.push_back(S);
+  SmallVector<Edge, 32> Edges;
   for (StateId S : G.states()) {
-    Pruned.addState(G.isFinal(S));
-    for (Edge E : G.edges(S)) {
-      for (Edge Other : G.edges(S))
+    Pruned.addState(G.isFinal(S) && Representative[S] == S);
+    if (Representative[S] != S)
+      continue;
+    Edges.clear();
+    for (Edge E : G.edges(S))
+      Edges.push_back({E.On, Representative[E.To], E.Marks});
+    for (Edge E : Edges) {
+      for (const Edge &Other : Edges)
         if (Relation.simulates(Other, E) && !Relation.simulates(E, Other))
           E.On = D.subtract(E.On, Other.On);
       Pruned.addEdge(E);
     }
   }
+  return Pruned;
+}
+
+Graph fvs::reduceBySimulation(Diagram &D, const Graph &G) {
+  std::optional<Simulation> Relation = Simulation::of(D, G);
+  if (!Relation)
+    return G;
+  std::vector<StateId> Representative;
+  Graph Pruned = prune(D, G, *Relation, Representative);
+  for (StateId S : G.Starts)
+    if (llvm::none_of(G.Starts, [&](StateId Other) {
+          return Relation->simulates(Other, S) &&
+                 !Relation->simulates(S, Other);
+        }))
+      Pruned.Starts.push_back(S);
   return collapse(D, Pruned, Representative);
+}
+
+Graph fvs::reduceByBackwardSimulation(Diagram &D, const Graph &G) {
+  Graph Reversed = reverse(G);
+  std::optional<Simulation> Relation = Simulation::of(D, Reversed);
+  if (!Relation)
+    return G;
+  std::vector<StateId> Representative;
+  Graph Pruned = prune(D, Reversed, *Relation, Representative);
+  for (StateId S : Reversed.Starts)
+    Pruned.Starts.push_back(Representative[S]);
+  return collapse(D, reverse(Pruned), Representative);
 }

@@ -19,9 +19,12 @@ static std::vector<StateId> reachable(const Graph &G,
     }
   };
   llvm::for_each(G.Starts, Visit);
-  for (size_t Next = 0; Next != Order.size() && Order.size() != G.numStates();)
-    for (Edge E : G.edges(Order[Next++]))
-      Visit(E.To);
+  for (size_t Next = 0; Next != Order.size() && Order.size() != G.numStates();) {
+    if (Next + 8 < Order.size())
+      __builtin_prefetch(G.arcs(Order[Next + 8]).data());
+    for (Graph::Arc A : G.arcs(Order[Next++]))
+      Visit(A.To);
+  }
   return Order;
 }
 
@@ -46,11 +49,52 @@ Graph fvs::restrictTo(const Graph &G, const llvm::BitVector &Kept) {
   return renumber(G, Order, Numbers);
 }
 
+/// The states from which a trace is accepted. Sweeping backwards over the edges
+/// finds them in most graphs, with no search for components.
+static Expected<llvm::BitVector> liveStates(const Graph &G, Budget &Limits) {
+  llvm::BitVector Live = G.finalStates();
+  for (size_t Left = G.numStates() - Live.count(), Slow = 0; Left && Slow != 4;) {
+    size_t Before = Left;
+    for (StateId S : llvm::reverse(G.states()))
+      if (!Live.test(S) && llvm::any_of(G.arcs(S), [&](Graph::Arc A) {
+            return Live.test(A.To);
+          })) {
+        Live.set(S);
+        --Left;
+      }
+    if (Left == Before && G.Accept.kind() == Acceptance::False)
+      return Live;
+    if (Left == Before)
+      break;
+    Slow += Left * 4 > Before * 3;
+  }
+  if (Live.all())
+    return Live;
+  return findLiveStates(G, true, Limits);
+}
+
+/// Whether each state is a start, or has an edge from a lower one. So it is in a
+/// graph that was built by a search.
+static bool isReachedInOrder(const Graph &G) {
+  llvm::BitVector Reached(G.numStates());
+  for (StateId S : G.Starts)
+    Reached.set(S);
+  for (StateId S : G.states()) {
+    if (!Reached.test(S))
+      return false;
+    for (Graph::Arc A : G.arcs(S))
+      Reached.set(A.To);
+  }
+  return true;
+}
+
 Expected<Graph> fvs::trim(Graph G, Budget &Limits) {
   Expected<llvm::BitVector> Live =
-      G.finalStates().all() ? G.finalStates() : findLiveStates(G, true, Limits);
+ liveStates(G, Limits);
   if (!Live)
     return Live.takeError();
+  if (Live->all() && isReachedInOrder(G))
+    return G;
   std::vector<StateId> Numbers, Order = reachable(G, *Live, Numbers);
   if (Order.size() == G.numStates())
     return G;

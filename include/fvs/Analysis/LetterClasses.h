@@ -25,15 +25,79 @@ public:
   uint32_t size() const { return Classes.size(); }
   Label letters(uint32_t Class) const { return Classes.letters(Class); }
   /// The classes that make up a label of the graph; none for InternalLabel.
-  ArrayRef<uint32_t> within(Label L) const { return Lists[Positions[L]]; }
+  ArrayRef<uint32_t> within(Label L) const {
+    Range R = Ranges.empty() ? FewRanges.lookup(L) : Ranges[L];
+    return {Lists.data() + R.Begin, R.Size};
+  }
+  /// Whether each label is one class, so that any two are equal or disjoint.
+  bool areLabels() const { return AreLabels; }
+  /// Whether, besides, none allows an other step. So it is in a system that has
+  /// an edge for each step, and passes keep those edges apart.
+  bool listsSteps() const { return ListsSteps; }
 
   /// The graph with an edge for each class, and each state's edges in order.
   Graph split(const Graph &G) const;
 
 private:
+  struct Range {
+    uint32_t Begin = 0, Size = 0;
+  };
   Partition Classes;
-  std::vector<uint32_t> Positions;
-  std::vector<SmallVector<uint32_t, 2>> Lists;
+  std::vector<uint32_t> Lists;
+  /// By label; or, where the diagram is far larger than the graph, FewRanges is.
+  std::vector<Range> Ranges;
+  llvm::SmallDenseMap<Label, Range, 8> FewRanges;
+  bool AreLabels = true, ListsSteps = true;
+};
+
+/// Finds the edges in a list that share letters with a label. Those of one event
+/// each are found without looking at the rest.
+class EdgeMatcher {
+public:
+  explicit EdgeMatcher(Diagram &D) : D(D) {}
+
+  /// \p List has no internal edge, and stays as it is until the next call.
+  void prepare(ArrayRef<Edge> List);
+
+  /// Visits each such edge, after the letters that it shares with \p On.
+  template <typename Visitor> void forEachMatch(Label On, Visitor Visit) {
+    auto Try = [&](const Edge &E) {
+      if (Label Both = D.conjoin(On, E.On); Both != FalseLabel)
+        Visit(Both, E);
+    };
+    uint32_t Event = Links.empty() ? None : onlyEvent(On);
+    if (Event == None) {
+      llvm::for_each(Edges, Try);
+      return;
+    }
+    for (uint32_t I = Event < Heads.size() ? Heads[Event] : None; I != None;
+         I = Links[I].Next)
+      Try(Edges[I]);
+    for (uint32_t I = Others; I != None; I = Links[I].Next)
+      Try(Edges[I]);
+  }
+
+private:
+  static constexpr uint32_t None = UINT32_MAX;
+  struct Link {
+    uint32_t Event, Next;
+  };
+  uint32_t onlyEvent(Label On) const {
+    if (D.dimension(On) != 0)
+      return None;
+    ArrayRef<Diagram::Arc> Arcs = D.arcs(On);
+    size_t I = Arcs[0].Child == FalseLabel;
+    bool IsOne = Arcs.size() == I + 2 && Arcs[I + 1].Child == FalseLabel &&
+                 Arcs[I + 1].Low == Arcs[I].Low + 1;
+    return IsOne ? Arcs[I].Low : None;
+  }
+
+  Diagram &D;
+  ArrayRef<Edge> Edges;
+  /// A chain through Links for each event, and one for all the other edges.
+  std::vector<uint32_t> Heads;
+  uint32_t Others = None;
+  SmallVector<Link, 32> Links;
 };
 
 /// Finds the classes for one short list of labels after another, such as those

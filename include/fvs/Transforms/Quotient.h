@@ -9,7 +9,7 @@
 namespace fvs {
 
 /// Merges the states that are strongly bisimilar, final flags and marks
-/// included, and then parallel edges. For a trimmed deterministic graph without
+/// included, and then parallel edges, unless G lists its steps one by one. For a trimmed deterministic graph without
 /// marks, that is the minimal automaton. A state is looked at again only when a
 /// successor moves to the smaller part of a split block, so this takes
 /// O(m d log n) for m edges and at most d from one state.
@@ -23,6 +23,9 @@ Graph collapse(Diagram &D, const Graph &G, ArrayRef<StateId> Representative);
 /// that a sibling simulates. The language stays. The relation is quadratic, so
 /// a large graph is returned as it is. G has no internal edges.
 Graph reduceBySimulation(Diagram &D, const Graph &G);
+
+/// The same, by the pasts of the states. It can leave states that are dead.
+Graph reduceByBackwardSimulation(Diagram &D, const Graph &G);
 
 } // namespace fvs
 

@@ -1,0 +1,41 @@
+//===- Refine.h - The coarsest stable partition of the states -------------===//
+
+#ifndef FVS_LIB_TRANSFORMS_REFINE_H
+#define FVS_LIB_TRANSFORMS_REFINE_H
+
+#include "fvs/IR/Graph.h"
+#include "fvs/Support/Budget.h"
+
+namespace fvs {
+
+enum class Matching : uint8_t {
+  /// Strong bisimulation, where any two labels are equal or disjoint.
+  Disjoint,
+  /// Strong bisimulation, with any labels.
+  Overlapping,
+  /// Branching bisimulation, in which a label matches only itself. An internal
+  /// edge without marks must lead to a lower state; or else it is a loop, and
+  /// counts as a step.
+  Branching
+};
+
+/// For each state, the lowest that is bisimilar to it and has the same entry in
+/// \p Colors. That is empty, or numbers its colors from 0 with no gap.
+Expected<std::vector<StateId>> refine(Diagram &D, const Graph &G, Matching How,
+                                      std::vector<uint32_t> Colors,
+                                      Budget &Limits);
+
+/// Strong bisimulation by the quickest way that the labels allow. \p ListsSteps
+/// is set as LetterClasses::listsSteps() says.
+Expected<std::vector<StateId>> findBisimilar(Diagram &D, const Graph &G,
+                                             std::vector<uint32_t> Colors,
+                                             bool &ListsSteps, Budget &Limits);
+
+/// As collapse(). With \p KeepsLabels it only drops repeated edges. \p Numbers
+/// gets the new number of each representative, or NoState.
+Graph collapse(Diagram &D, const Graph &G, ArrayRef<StateId> Representative,
+               bool KeepsLabels, std::vector<StateId> &Numbers);
+
+} // namespace fvs
+
+#endif // FVS_LIB_TRANSFORMS_REFINE_H
