@@ -120,8 +120,8 @@ Error Comparison::select(Side &S, ArrayRef<std::string> Names) {
   std::vector<const Unit *> Rules, Systems, Named;
   llvm::SmallPtrSet<const Unit *, 8> Operands;
   for (const Unit *U : S.C->M.all<Unit>()) {
-    if (IsShared && (S.isBare() ? !isFrom(C, *U, S.Path)
-                                : isFrom(C, *U, Other.Path)))
+    if (IsShared &&
+        (S.isBare() ? !isFrom(C, *U, S.Path) : isFrom(C, *U, Other.Path)))
       continue;
     (U->isSystem() ? Systems : Rules).push_back(U);
     if (llvm::is_contained(Names, U->Name))
@@ -139,7 +139,8 @@ Error Comparison::select(Side &S, ArrayRef<std::string> Names) {
                       "' and '" + S.Units[1]->Name +
                       "'; choose one with --system or --rule");
   // The rules that share a ghost are judged together.
-  for (const RuleGroup &Group : groupByGhosts(S.C->M, Named.empty() ? Named : Rules))
+  for (const RuleGroup &Group :
+       groupByGhosts(S.C->M, Named.empty() ? Named : Rules))
     if (llvm::any_of(Group.Rules,
                      [&](auto *U) { return llvm::is_contained(Named, U); }))
       for (const Unit *U : Group.Rules)
@@ -170,8 +171,10 @@ Error Comparison::lower(Side &S) {
     const auto &Flat = Explored ? *Explored : *cast<Automaton>(S.Units[0]);
     for (const Fault &F : Flat.Faults)
       if (F.Invariant.empty())
-        return inputError(F.Loc, "'" + Flat.Name + "' has an error, to which "
-                                 "'fvs check' shows the way: " + F.Message);
+        return inputError(F.Loc, "'" + Flat.Name +
+                                     "' has an error, to which "
+                                     "'fvs check' shows the way: " +
+                                     F.Message);
     S.G = Flat.G;
   }
   if (!S.G.hasInternalEdges())
@@ -202,7 +205,8 @@ Error Comparison::lowerBoth() {
     for (DimId D : L.support(S->G.labels()))
       Signals.insert(L.describe(D).Sig);
   auto IsPrivate = [&](const Signal &S) {
-    return S.K == Signal::Derived && Shown[0].contains(&S) != Shown[1].contains(&S);
+    return S.K == Signal::Derived &&
+           Shown[0].contains(&S) != Shown[1].contains(&S);
   };
   for (Side *S : {&A, &B})
     if (Error E = projectSignals(L, S->G, IsPrivate).moveInto(S->G))
@@ -307,7 +311,8 @@ void Comparison::printText(raw_ostream &OS, Verdict Result) {
                                       : "trace";
   std::string Sizes;
   for (auto [Name, Size] : RestsOn)
-    Sizes += ((Sizes.empty() ? " (for " : ", ") + Name + " = " + Twine(Size)).str();
+    Sizes +=
+        ((Sizes.empty() ? " (for " : ", ") + Name + " = " + Twine(Size)).str();
   Sizes += Sizes.empty() ? "" : ")";
   if (Result == Verdict::Holds && !Options.IsInclusion) {
     OS << A.Title << " and " << B.Title << " have the same " << Traces << 's'
@@ -335,7 +340,8 @@ Expected<ExitCode> Comparison::run(raw_ostream &OS) {
   A.Path = C.Options.Files.front();
   B.Path = C.Options.Files.back();
   bool IsOneFile = A.Path == B.Path && Names.size() == 2;
-  if (C.Options.Files.size() != 2 && !(IsOneFile && C.Options.Files.size() == 1))
+  if (C.Options.Files.size() != 2 &&
+      !(IsOneFile && C.Options.Files.size() == 1))
     return inputError("'compare' takes two files, or one file and the names of "
                       "two systems or rules");
   if (A.Path == "-" && B.Path == "-")
@@ -381,7 +387,8 @@ Expected<ExitCode> Comparison::run(raw_ostream &OS) {
                                     : ExitCode::Undecided;
 }
 
-Expected<ExitCode> fvs::runCompare(Compilation &C, const CompareOptions &Options,
+Expected<ExitCode> fvs::runCompare(Compilation &C,
+                                   const CompareOptions &Options,
                                    raw_ostream &OS) {
   return Comparison(C, Options).run(OS);
 }

@@ -271,15 +271,17 @@ static Error runBisim(Compilation &C, StringRef Parameter) {
   size_t Kind = llvm::find(Names, Parameter) - Names;
   if (Kind == std::size(Names))
     return inputError("'bisim' takes <strong>, <branching> or <divergence>, "
-                      "not <" + Parameter + ">");
+                      "not <" +
+                      Parameter + ">");
   for (Automaton *A : C.M.all<Automaton>()) {
     Expected<bool> DropsCycle =
         reduceByBisimulation(C.M.Labels, *A, Bisimulation(Kind), C.Limits);
     if (!DropsCycle)
       return DropsCycle.takeError();
     if (*DropsCycle)
-      C.Diags.warning({}, "'" + A->Name + "' loses a cycle of internal steps; "
-                          "bisim<divergence> keeps livelocks");
+      C.Diags.warning({}, "'" + A->Name +
+                              "' loses a cycle of internal steps; "
+                              "bisim<divergence> keeps livelocks");
   }
   return Error::success();
 }

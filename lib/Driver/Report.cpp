@@ -40,14 +40,19 @@ void Report::add(const Finding &F) {
     Findings.push_back(F);
 }
 
-void Report::printJSON(const Finding &F) {
-  llvm::json::OStream J(OS);
+void fvs::addTrace(llvm::json::OStream &J, Context &Ctx, const Trace &T) {
   auto AddSteps = [&](StringRef Key, ArrayRef<Step> Steps) {
     J.attributeArray(Key, [&] {
       for (const Step &S : Steps)
         J.value(S.str(Ctx));
     });
   };
+  AddSteps("prefix", T.Prefix);
+  AddSteps("cycle", T.Cycle);
+}
+
+void Report::printJSON(const Finding &F) {
+  llvm::json::OStream J(OS);
   J.object([&] {
     J.attribute("check", nameOf(F.Kind));
     if (!F.Name.empty())
@@ -70,10 +75,7 @@ void Report::printJSON(const Finding &F) {
     if (F.Peers)
       F.Peers->addTo(J);
     if (F.Witness)
-      J.attributeObject("trace", [&] {
-        AddSteps("prefix", F.Witness->Prefix);
-        AddSteps("cycle", F.Witness->Cycle);
-      });
+      J.attributeObject("trace", [&] { addTrace(J, Ctx, *F.Witness); });
   });
   (OS << '\n').flush();
 }
@@ -133,7 +135,31 @@ void Report::printTable() {
   }
 }
 
-/// The steps are printed as a text log, so they can be pasted into one.
+void fvs::printTrace(raw_ostream &OS, Context &Ctx, const Trace &T,
+                     const std::multimap<size_t, std::string> &Remarks) {
+  std::vector<std::string> Lines;
+  size_t Width = 0;
+  for (const Step &S : llvm::concat<const Step>(T.Prefix, T.Cycle))
+    Width = std::max(Width, widthOf(Lines.emplace_back(S.str(Ctx))));
+  auto RemarksAt = [&](size_t Index) {
+    return llvm::join(
+        llvm::make_second_range(llvm::make_range(Remarks.equal_range(Index))),
+        "; ");
+  };
+  for (auto [Index, Line] : llvm::enumerate(Lines)) {
+    if (Index == T.Prefix.size())
+      OS << "  loop:\n";
+    OS << "    " << Line;
+    if (Remarks.count(Index))
+      OS.indent(Width - widthOf(Line) + 2) << "# " << RemarksAt(Index);
+    OS << '\n';
+  }
+  if (Lines.empty())
+    OS << "    # the empty trace\n";
+  if (Remarks.count(Lines.size()))
+    OS << "    # " << RemarksAt(Lines.size()) << '\n';
+}
+
 void Report::printDetails(const Finding &F) {
   OS << '\n' << nameOf(F.Kind);
   if (!F.Name.empty())
@@ -149,29 +175,7 @@ void Report::printDetails(const Finding &F) {
   OS << (F.Detail.empty() ? ":" : ": ") << F.Detail << '\n';
   if (!F.Witness)
     return;
-
-  std::vector<std::string> Lines;
-  size_t Width = 0;
-  for (const Step &S :
-       llvm::concat<const Step>(F.Witness->Prefix, F.Witness->Cycle))
-    Width = std::max(Width, widthOf(Lines.emplace_back(S.str(Ctx))));
-  auto RemarksAt = [&](size_t Index) {
-    return llvm::join(
-        llvm::make_second_range(llvm::make_range(F.Remarks.equal_range(Index))),
-        "; ");
-  };
-  for (auto [Index, Line] : llvm::enumerate(Lines)) {
-    if (Index == F.Witness->Prefix.size())
-      OS << "  loop:\n";
-    OS << "    " << Line;
-    if (F.Remarks.count(Index))
-      OS.indent(Width - widthOf(Line) + 2) << "# " << RemarksAt(Index);
-    OS << '\n';
-  }
-  if (Lines.empty())
-    OS << "    # the empty trace\n";
-  if (F.Remarks.count(Lines.size()))
-    OS << "    # " << RemarksAt(Lines.size()) << '\n';
+  printTrace(OS, Ctx, *F.Witness, F.Remarks);
 }
 
 ExitCode Report::finish() {

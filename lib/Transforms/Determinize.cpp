@@ -158,7 +158,8 @@ Error Determinizer::expand(StateId Id, SmallVectorImpl<Edge> &Edges) {
   Touched.clear();
   for (uint32_t I = 1; I <= Count; ++I)
     for (Edge E : G.edges(Own[I])) {
-      TaggedMove M = {E.To, How == Subsets ? 0 : Own[Count + I], bool(E.Marks & 1)};
+      TaggedMove M = {E.To, How == Subsets ? 0 : Own[Count + I],
+                      bool(E.Marks & 1)};
       // A run that enters a component starts afresh.
       if (How == Trees && All.of(E.To) != All.of(Own[I]))
         M = {E.To, 0, false};
@@ -201,16 +202,16 @@ Error Determinizer::splitLocally(SmallVectorImpl<Edge> &Edges) {
   Touched.clear();
   for (const Edge &E : Joined)
     Touched.push_back(E.On);
-  Error Outcome =
-      Local.forEach(Touched, [&](Label On, ArrayRef<uint32_t> Positions) {
-        Buckets[0].clear();
-        for (uint32_t Position : Positions) {
-          const Edge &E = Joined[Position];
-          Buckets[0].push_back({E.To, uint32_t(E.Marks >> 1), bool(E.Marks & 1)});
-        }
-        if (!Positions.empty())
-          addEdge(On, Buckets[0], Edges);
-      });
+  Error Outcome = Local.forEach(Touched, [&](Label On,
+                                             ArrayRef<uint32_t> Positions) {
+    Buckets[0].clear();
+    for (uint32_t Position : Positions) {
+      const Edge &E = Joined[Position];
+      Buckets[0].push_back({E.To, uint32_t(E.Marks >> 1), bool(E.Marks & 1)});
+    }
+    if (!Positions.empty())
+      addEdge(On, Buckets[0], Edges);
+  });
   Buckets[0].clear();
   return Outcome;
 }

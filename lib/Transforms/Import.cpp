@@ -59,18 +59,18 @@ Error fvs::importAlphabet(Module &From, Module &To) {
   for (const Event *E : From.Symbols.events())
     if (Error Bad = Import(E, To.Symbols.findEvent(E->Name),
                            To.Symbols.findSignal(E->Name), [&] {
-                             To.Symbols.add(
-                                 To.Ctx.create<Event>({E->Name, {}, E->Params}));
+                             To.Symbols.add(To.Ctx.create<Event>(
+                                 {E->Name, {}, E->Params}));
                            }))
       return Bad;
   for (const Signal *S : From.Symbols.signals()) {
     const Signal *Known = To.Symbols.findSignal(S->Name);
     if (S->isGhost())
       continue;
-    if (Error Bad = Import(
-            S, Known,
-            To.Symbols.findEvent(S->Name) || (Known && Known->isGhost()),
-            [&] { To.Symbols.add(S); }))
+    if (Error Bad =
+            Import(S, Known,
+                   To.Symbols.findEvent(S->Name) || (Known && Known->isGhost()),
+                   [&] { To.Symbols.add(S); }))
       return Bad;
   }
 
@@ -174,9 +174,9 @@ Label Translation::test(DimId D, Diagram::Interval Values) {
   // The values past the last event are the other step: all that is left.
   bool IsOpen = Values.High >= Value(New.Codes.size());
   ArrayRef<Value> Codes =
-      IsOpen ? ArrayRef(New.Codes).take_front(Values.Low)
-             : ArrayRef(New.Codes).slice(Values.Low,
-                                         Values.High - Values.Low + 1);
+      IsOpen
+          ? ArrayRef(New.Codes).take_front(Values.Low)
+          : ArrayRef(New.Codes).slice(Values.Low, Values.High - Values.Low + 1);
   SmallVector<Label> Parts;
   for (Value Code : Codes)
     Parts.push_back(To.Labels.equals(New.Dim, Code));

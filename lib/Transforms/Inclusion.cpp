@@ -70,8 +70,9 @@ bool Search::isSubsumed(StateId P, StateId Q) {
     return false;
   ArrayRef<StateId> Members = Sets->members(Q);
   auto IsCovered = [&](StateId S) {
-    return llvm::any_of(
-        Members, [&](StateId Better) { return Relation->simulates(Better, S); });
+    return llvm::any_of(Members, [&](StateId Better) {
+      return Relation->simulates(Better, S);
+    });
   };
   if (Relation && IsCovered(B.numStates() + P))
     return true;

@@ -114,7 +114,8 @@ static Expected<Graph> reduce(Diagram &D, Graph G, bool IsDeterministic,
     }
     if (Round && std::pair(G.numStates(), G.numEdges()) >= Before)
       break;
-    if (G.numStates() >= LeastLeftInPlace && G.numStates() * 1.01 > Before.first)
+    if (G.numStates() >= LeastLeftInPlace &&
+        G.numStates() * 1.01 > Before.first)
       break;
   }
   return absorbTransientStates(D, std::move(G));
@@ -164,7 +165,8 @@ Expected<Graph> fvs::minimize(Diagram &D, Graph G, Budget &Limits) {
   if (!IsWeak)
     Trial.MaxStates =
         std::min(Limits.MaxStates, TrialFactor * G.numStates() + TrialStates);
-  auto Tried = determinizeIfSimple(D, std::move(G), Small, IsWeak ? Limits : Trial);
+  auto Tried =
+      determinizeIfSimple(D, std::move(G), Small, IsWeak ? Limits : Trial);
   if (std::string Ignored; !Tried) {
     if (Error E =
             IsWeak ? Tried.takeError() : takeLimit(Tried.takeError(), Ignored))
@@ -178,7 +180,8 @@ Expected<Graph> fvs::minimize(Diagram &D, Graph G, Budget &Limits) {
   if (HasCondition)
     if (Error E = trim(std::move(G), Limits).moveInto(G))
       return E;
-  Expected<Graph> Result = minimizeDeterministic(D, std::move(G), IsExact, Limits);
+  Expected<Graph> Result =
+      minimizeDeterministic(D, std::move(G), IsExact, Limits);
   if (!Result || IsExact || Result->numStates() <= Reduced.numStates())
     return Result;
   return Reduced;

@@ -15,7 +15,8 @@ namespace {
 /// for all is as small.
 class PairTable {
 public:
-  PairTable(size_t SizeA, size_t SizeB) : Width(SizeB), Possible(SizeA * SizeB) {
+  PairTable(size_t SizeA, size_t SizeB)
+      : Width(SizeB), Possible(SizeA * SizeB) {
     if (Possible <= DenseFactor * (SizeA + SizeB))
       Dense.assign(Possible, NoState);
   }

@@ -39,7 +39,8 @@ Graph fvs::collapse(Diagram &D, const Graph &G,
       Edges.push_back({E.On, NumberOf(E.To), E.Marks});
     if (!KeepsLabels) {
       mergeParallel(D, Edges);
-    } else if (llvm::adjacent_find(Edges, std::greater_equal()) != Edges.end()) {
+    } else if (std::ranges::adjacent_find(Edges, std::greater_equal()) !=
+               Edges.end()) {
       std::sort(Edges.begin(), Edges.end());
       Edges.erase(llvm::unique(Edges), Edges.end());
     }
@@ -54,9 +55,10 @@ Graph fvs::collapse(Diagram &D, const Graph &G,
   return collapse(D, G, Representative, false, Numbers);
 }
 
-Expected<std::vector<StateId>>
-fvs::findBisimilar(Diagram &D, const Graph &G, std::vector<uint32_t> Colors,
-                   bool &ListsSteps, Budget &Limits) {
+Expected<std::vector<StateId>> fvs::findBisimilar(Diagram &D, const Graph &G,
+                                                  std::vector<uint32_t> Colors,
+                                                  bool &ListsSteps,
+                                                  Budget &Limits) {
   std::optional<LetterClasses> Classes = LetterClasses::of(D, G);
   ListsSteps = Classes && Classes->listsSteps();
   if (!Classes)

@@ -1,10 +1,10 @@
 //===- Refine.cpp - The coarsest stable partition of the states -----------===//
 //
-// Blocks are split by signature: a state's edges, with blocks for their targets.
-// The largest part of a block keeps its number, and only states with an edge
-// into another part are looked at again. Branching bisimulation uses the
-// inductive signatures of Martens and Laveaux, "Faster Signature Refinement for
-// Branching Bisimilarity Minimization" (2025), which do not grow along
+// Blocks are split by signature: a state's edges, with blocks for their
+// targets. The largest part of a block keeps its number, and only states with
+// an edge into another part are looked at again. Branching bisimulation uses
+// the inductive signatures of Martens and Laveaux, "Faster Signature Refinement
+// for Branching Bisimilarity Minimization" (2025), which do not grow along
 // internal edges.
 //
 //===----------------------------------------------------------------------===//
@@ -57,9 +57,9 @@ static uint64_t hashEdges(const Graph &G, StateId S, const uint32_t *Hashes,
 }
 
 /// Hashes each state's future, one step deeper in each round, while that tells
-/// many more states apart. Bisimilar states get the same color; a collision only
-/// leaves work for the refinement. A round needs no table, and so is many times
-/// faster than a round of that.
+/// many more states apart. Bisimilar states get the same color; a collision
+/// only leaves work for the refinement. A round needs no table, and so is many
+/// times faster than a round of that.
 static void guessColors(const Diagram &D, const Graph &G,
                         std::vector<uint32_t> &Colors) {
   size_t Size = G.numStates();
@@ -198,10 +198,10 @@ Refiner::Refiner(Diagram &D, const Graph &G, Matching How,
   InternTable Marked(3);
   Actions.reserve(G.numEdges());
   for (Edge E : G.edges())
-    Actions.push_back(
-        !E.Marks ? E.On
-                 : D.numNodes() + Marked.insert({E.On, uint32_t(E.Marks),
-                                                 uint32_t(E.Marks >> 32)}));
+    Actions.push_back(!E.Marks ? E.On
+                               : D.numNodes() +
+                                     Marked.insert({E.On, uint32_t(E.Marks),
+                                                    uint32_t(E.Marks >> 32)}));
 }
 
 uint32_t Refiner::symbolicSignature(StateId S) {
@@ -252,7 +252,7 @@ uint32_t Refiner::signature(StateId S) {
   }
   if (G.isFinal(S))
     Items.push_back(UINT64_MAX);
-  if (llvm::adjacent_find(Items, std::greater_equal()) != Items.end()) {
+  if (std::ranges::adjacent_find(Items, std::greater_equal()) != Items.end()) {
     std::sort(Items.begin(), Items.end());
     Items.erase(llvm::unique(Items), Items.end());
   }

@@ -3,9 +3,9 @@
 // Safra trees with Piterman's compact names and marks on edges, as in
 // Redziejowski, "An improved construction of deterministic omega-automaton
 // using derivatives" (2012). Nodes are numbered by age. A state's tag is the
-// deepest node that holds it. Mark 2n says that node n died, and 2n + 1 that all
-// its runs made progress; a run is accepted if the least mark that recurs is
-// odd.
+// deepest node that holds it. Mark 2n says that node n died, and 2n + 1 that
+// all its runs made progress; a run is accepted if the least mark that recurs
+// is odd.
 //
 //===----------------------------------------------------------------------===//
 

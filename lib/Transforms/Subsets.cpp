@@ -168,7 +168,8 @@ Expected<Graph> fvs::buildSubsets(Diagram &D, const Graph &G, Budget &Limits) {
     return Result;
   }
   Expected<std::optional<Graph>> Result =
-      Determinizer(D, G, Determinizer::Subsets, nullptr).build(UINT64_MAX, Limits);
+      Determinizer(D, G, Determinizer::Subsets, nullptr)
+          .build(UINT64_MAX, Limits);
   if (!Result)
     return Result.takeError();
   return std::move(**Result);

@@ -50,7 +50,8 @@ public:
     /// For a constant condition. By König's lemma the result has an infinite
     /// path for just the traces for which the graph has one.
     Subsets,
-    /// Miyano and Hayashi's, for a weak graph. A tagged state has a run that has
+    /// Miyano and Hayashi's, for a weak graph. A tagged state has a run that
+    /// has
     /// stayed in accepting components since the last mark.
     Breakpoints,
     Trees
@@ -114,11 +115,10 @@ private:
 /// constant.
 Expected<Graph> buildSubsets(Diagram &D, const Graph &G, Budget &Limits);
 
-/// As determinize() for a trimmed graph, but it gives nothing once the result has
-/// more than \p Small states and is seen not to be weak.
-Expected<std::optional<Graph>> determinizeIfSimple(Diagram &D, Graph G,
-                                                   uint64_t Small,
-                                                   Budget &Limits);
+/// As determinize() for a trimmed graph, but it gives nothing once the result
+/// has more than \p Small states and is seen not to be weak.
+Expected<std::optional<Graph>>
+determinizeIfSimple(Diagram &D, Graph G, uint64_t Small, Budget &Limits);
 
 /// A copy of \p G with states that have no edges added, up to \p Size.
 Graph padded(Graph G, StateId Size);

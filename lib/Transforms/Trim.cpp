@@ -19,7 +19,8 @@ static std::vector<StateId> reachable(const Graph &G,
     }
   };
   llvm::for_each(G.Starts, Visit);
-  for (size_t Next = 0; Next != Order.size() && Order.size() != G.numStates();) {
+  for (size_t Next = 0;
+       Next != Order.size() && Order.size() != G.numStates();) {
     if (Next + 8 < Order.size())
       __builtin_prefetch(G.arcs(Order[Next + 8]).data());
     for (Graph::Arc A : G.arcs(Order[Next++]))
@@ -53,7 +54,8 @@ Graph fvs::restrictTo(const Graph &G, const llvm::BitVector &Kept) {
 /// finds them in most graphs, with no search for components.
 static Expected<llvm::BitVector> liveStates(const Graph &G, Budget &Limits) {
   llvm::BitVector Live = G.finalStates();
-  for (size_t Left = G.numStates() - Live.count(), Slow = 0; Left && Slow != 4;) {
+  for (size_t Left = G.numStates() - Live.count(), Slow = 0;
+       Left && Slow != 4;) {
     size_t Before = Left;
     for (StateId S : llvm::reverse(G.states()))
       if (!Live.test(S) && llvm::any_of(G.arcs(S), [&](Graph::Arc A) {
@@ -73,8 +75,8 @@ static Expected<llvm::BitVector> liveStates(const Graph &G, Budget &Limits) {
   return findLiveStates(G, true, Limits);
 }
 
-/// Whether each state is a start, or has an edge from a lower one. So it is in a
-/// graph that was built by a search.
+/// Whether each state is a start, or has an edge from a lower one. So it is in
+/// a graph that was built by a search.
 static bool isReachedInOrder(const Graph &G) {
   llvm::BitVector Reached(G.numStates());
   for (StateId S : G.Starts)
@@ -89,8 +91,7 @@ static bool isReachedInOrder(const Graph &G) {
 }
 
 Expected<Graph> fvs::trim(Graph G, Budget &Limits) {
-  Expected<llvm::BitVector> Live =
- liveStates(G, Limits);
+  Expected<llvm::BitVector> Live = liveStates(G, Limits);
   if (!Live)
     return Live.takeError();
   if (Live->all() && isReachedInOrder(G))

@@ -11,6 +11,7 @@
 #include "fvs/Transforms/Complement.h"
 #include "fvs/Transforms/Degeneralize.h"
 #include "fvs/Transforms/Determinize.h"
+#include "fvs/Transforms/Inclusion.h"
 #include "fvs/Transforms/Minimize.h"
 #include "fvs/Transforms/Project.h"
 #include "fvs/Transforms/Trim.h"
@@ -144,6 +145,43 @@ TEST_F(RandomGraphTest, EveryPassKeepsItsMeaning) {
     expectLanguage(*Opposite, std::not_fn(InG));
   }
   EXPECT_GT(Determinized, scaled(950));
+}
+
+TEST_F(RandomGraphTest, FindsADifferenceJustWhereThereIsOne) {
+  unsigned Verdicts[2] = {};
+  for (unsigned Seed = 0; Seed != scaled(600) && !HasFailure(); ++Seed) {
+    SCOPED_TRACE(Seed);
+    Module &M = Gen.emplace(Seed).M;
+    Graph A = graph(Seed % 4 == 0), B = graph(Seed % 5 == 0);
+    if (Seed % 3 == 0)
+      A = cantFail(intersect(M.Labels, {&A, &B}, Limits));
+    Budget Quick;
+    Quick.MaxStates = 3000;
+    Expected<Graph> NotB = complement(M.Labels, B, Quick);
+    if (!NotB) {
+      llvm::consumeError(NotB.takeError());
+      continue;
+    }
+    for (bool Infinite : {false, true}) {
+      uint64_t Searched = 0;
+      std::optional<Difference> Found =
+          cantFail(findDifference(M.Labels, A, B, Infinite, Limits, Searched));
+      std::optional<Trace> Wanted = someTrace(M, both(M, A, *NotB), Infinite);
+      ASSERT_EQ(Found.has_value(), Wanted.has_value());
+      ++Verdicts[Found.has_value()];
+      if (!Found)
+        continue;
+      Trace T;
+      for (Label On : Found->Prefix)
+        T.Prefix.push_back(*sampleStep(M, On));
+      for (Label On : Found->Cycle)
+        T.Cycle.push_back(*sampleStep(M, On));
+      EXPECT_EQ(T.Cycle.empty(), !Infinite);
+      EXPECT_TRUE(accepts(M, A, T) && !allows(B, T)) << Gen->describe(T);
+      EXPECT_TRUE(Infinite || T.Prefix.size() == Wanted->Prefix.size());
+    }
+  }
+  EXPECT_GT(std::min(Verdicts[0], Verdicts[1]), scaled(300));
 }
 
 /// A deterministic graph is minimal if no two states, nor a state and the sink,

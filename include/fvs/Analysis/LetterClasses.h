@@ -44,14 +44,15 @@ private:
   };
   Partition Classes;
   std::vector<uint32_t> Lists;
-  /// By label; or, where the diagram is far larger than the graph, FewRanges is.
+  /// By label; or, where the diagram is far larger than the graph, FewRanges
+  /// is.
   std::vector<Range> Ranges;
   llvm::SmallDenseMap<Label, Range, 8> FewRanges;
   bool AreLabels = true, ListsSteps = true;
 };
 
-/// Finds the edges in a list that share letters with a label. Those of one event
-/// each are found without looking at the rest.
+/// Finds the edges in a list that share letters with a label. Those of one
+/// event each are found without looking at the rest.
 class EdgeMatcher {
 public:
   explicit EdgeMatcher(Diagram &D) : D(D) {}

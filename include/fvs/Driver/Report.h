@@ -6,12 +6,22 @@
 #include "fvs/Check/Finding.h"
 #include "fvs/Support/Error.h"
 
+namespace llvm::json {
+class OStream;
+} // namespace llvm::json
+
 namespace fvs {
 
 /// As --only and the JSON output spell them.
 StringRef nameOf(CheckKind Kind);
 StringRef nameOf(Verdict Result);
 Expected<CheckKind> parseCheckKind(StringRef Name);
+
+/// Prints the steps as a text log, so that they can be pasted into one.
+void printTrace(raw_ostream &OS, Context &Ctx, const Trace &T,
+                const std::multimap<size_t, std::string> &Remarks = {});
+/// Adds "prefix" and "cycle" to the object that \p J is writing.
+void addTrace(llvm::json::OStream &J, Context &Ctx, const Trace &T);
 
 class Report {
 public:

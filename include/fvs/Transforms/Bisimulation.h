@@ -18,8 +18,8 @@ enum class Bisimulation : uint8_t {
   Divergence
 };
 
-/// Replaces \p A by its reachable classes of bisimilar states. Final flags, marks
-/// and faults count, and the names of states go. Gives whether a cycle of
+/// Replaces \p A by its reachable classes of bisimilar states. Final flags,
+/// marks and faults count, and the names of states go. Gives whether a cycle of
 /// internal edges was dropped.
 Expected<bool> reduceByBisimulation(Diagram &D, Automaton &A, Bisimulation Kind,
                                     Budget &Limits);

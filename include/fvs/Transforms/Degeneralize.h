@@ -12,9 +12,9 @@ namespace fvs {
 /// states and edges stay as they are.
 void simplifyMarks(Graph &G);
 
-/// Gives each edge the marks that every cycle through it has at one of its ends,
-/// and takes them from edges on no accepted cycle, so that more states look
-/// alike. The language stays.
+/// Gives each edge the marks that every cycle through it has at one of its
+/// ends, and takes them from edges on no accepted cycle, so that more states
+/// look alike. The language stays.
 Error spreadMarks(Graph &G, Budget &Limits);
 
 /// The same traces, with the condition Inf(0), True or False. A deterministic
