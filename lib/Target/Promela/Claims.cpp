@@ -29,6 +29,8 @@ struct View {
   Label Shown = FalseLabel, Silent = FalseLabel;
   /// It reads the system's signals, so a finite trace ends with a closing step.
   bool Closes = false;
+  /// Where those signals have values. The rule cannot go past any other moment.
+  Label Clear = TrueLabel;
 };
 
 class Builder {
@@ -67,7 +69,11 @@ private:
   Budget &Limits;
   ClaimPrinter Printer;
   Label Internal, Ended;
-  llvm::DenseMap<const Signal *, Label> Changes;
+  /// For each signal, where an internal step changes it, and where it is clear.
+  llvm::DenseMap<const Signal *, std::pair<Label, Label>> Watched;
+  /// The derived signals on the edges of a flat automaton.
+  std::vector<const Signal *> Unstated;
+  bool AssumptionsMayErr = false;
   std::optional<Label> IsFinal;
   /// What a run must meet to be judged, and a prefix to count.
   std::vector<Graph> Fairness, ForRuns, ForPrefixes;
@@ -79,26 +85,34 @@ private:
 } // namespace
 
 View Builder::viewOf(ArrayRef<const Unit *> Rules) {
+  Label Own = P.hasInternalSteps() ? Internal : FalseLabel;
   Label Changed = FalseLabel;
-  bool Closes = false;
+  View V;
   for (const Unit *U : Rules)
     for (const Signal *S : signalsOf(M, *U)) {
       if (!P.Defined.contains(S))
         continue;
-      Closes = true;
-      if (!P.hasInternalSteps())
-        continue;
-      if (!Changes.contains(S)) {
+      auto [Entry, IsNew] = Watched.try_emplace(S, FalseLabel, TrueLabel);
+      auto &[Changes, Clear] = Entry->second;
+      if (IsNew && Own != FalseLabel) {
         auto [T, Cells] = P.signal(*S);
-        Changes[S] =
-            Printer.condition(P.identifier("changed_", S->Name),
-                              P.negate(P.same(*T, Cells, P.Defined[S])));
+        Changes = Printer.condition(P.identifier("changed_", S->Name),
+                                    P.negate(P.same(*T, Cells, P.Defined[S])));
       }
-      Changed = L.disjoin(Changed, Changes[S]);
+      if (IsNew && P.Known.contains(S)) {
+        auto [Before, After] = P.Known[S];
+        Term IsInternal = P.equal(P.EventCell, P.moment(Moment::Internal));
+        Clear = Printer.condition(P.identifier("clear_", S->Name),
+                                  P.both(Before, P.either(P.negate(IsInternal), After)));
+      }
+      V.Closes = true;
+      V.Clear = L.conjoin(V.Clear, Clear);
+      Changed = L.disjoin(Changed, Changes);
     }
-  Label Own = P.hasInternalSteps() ? Internal : FalseLabel;
-  return {L.disjoin(Printer.upTo(Moment::Other), L.conjoin(Own, Changed)),
-          L.subtract(Own, Changed), Closes};
+  V.Shown = L.conjoin(V.Clear, L.disjoin(Printer.upTo(Moment::Other),
+                                         L.conjoin(Own, Changed)));
+  V.Silent = L.conjoin(V.Clear, L.subtract(Own, Changed));
+  return V;
 }
 
 /// The whole runs whose traces \p G accepts.
@@ -108,7 +122,7 @@ Expected<Graph> Builder::liftRuns(Graph G, const View &V) {
   Graph Runs;
   Runs.Accept = Acceptance::inf(0);
   StateId Done = G.numStates();
-  Label Over = L.disjoin(V.Silent, Ended);
+  Label Over = L.disjoin(V.Silent, L.conjoin(V.Clear, Ended));
   for (StateId S : G.states()) {
     Runs.addState(false);
     Label MayEnd = !V.Closes && G.isFinal(S) ? TrueLabel : FalseLabel;
@@ -141,7 +155,7 @@ Expected<Graph> Builder::liftPrefixes(Graph G, const View &V, bool Violating) {
       Prefixes.addEdge(L.conjoin(E.On, V.Shown), E.To);
       Refused = L.subtract(Refused, E.On);
     }
-    Prefixes.addEdge(L.negate(V.Shown), S);
+    Prefixes.addEdge(L.disjoin(V.Silent, L.negate(Printer.upTo(Moment::Internal))), S);
     if (Violating)
       Prefixes.addEdge(Refused, Violated);
   }
@@ -168,6 +182,11 @@ Graph Builder::reaching(Label Target) {
 /// given.
 Expected<std::vector<Graph>> Builder::lower(const RuleGroup &Group,
                                             Goal Wanted) {
+  for (const Unit *U : Group.Rules)
+    for (const Signal *S : signalsOf(M, *U))
+      if (llvm::is_contained(Unstated, S))
+        return limitError("a flat automaton does not say what '" + S->Name +
+                          "' is in each state; check the system that it came from");
   std::vector<Graph> Graphs;
   auto Add = [&](const Unit &U, Expected<LoweredRule> One) -> Error {
     if (!One)
@@ -258,6 +277,7 @@ Error Builder::prepareAssumptions() {
     if (!Parts)
       return Parts.takeError();
     View V = viewOf(Group.Rules);
+    AssumptionsMayErr |= V.Clear != TrueLabel;
     for (const Graph &G : *Parts) {
       if (Error E = liftRuns(G, V).moveInto(ForRuns.emplace_back()))
         return E;
@@ -382,8 +402,7 @@ Error Builder::claim(const Twine &Name, Finding Subject,
     return Error::success();
   NeverClaim &C = Claims.emplace_back(
       NeverClaim{P.identifier("", Name), std::move(Subject), Match, Obstacle});
-  C.DependsOnErrors =
-      C.Subject.Kind == CheckKind::Rule || C.Subject.Kind == CheckKind::Example;
+  C.DependsOnErrors = AssumptionsMayErr || C.Subject.Kind == CheckKind::Rule || C.Subject.Kind == CheckKind::Example;
   Branches.clear();
   Doubt.clear();
   if (C.Doubt.empty())
@@ -404,6 +423,9 @@ Error Builder::claim(const Twine &Name, Finding Subject,
 }
 
 Error Builder::run(const Unit *System) {
+  if (llvm::isa_and_present<Automaton>(System))
+    llvm::copy_if(signalsOf(M, *System), std::back_inserter(Unstated),
+                  [](const Signal *S) { return S->K == Signal::Derived; });
   if (Error E = takeLimit(prepareFairness(), Obstacle))
     return E;
   if (Error E = takeLimit(prepareAssumptions(), Obstacle))
@@ -450,7 +472,7 @@ Error Builder::run(const Unit *System) {
             Reach("invariant_" + Name, {CheckKind::Invariant, Name}, Target))
       return E;
     if (Request.wants(CheckKind::Invariant))
-      Claims.back().DependsOnErrors = MayErr;
+      Claims.back().DependsOnErrors |= MayErr;
   }
   auto AddAnyRun = [&] {
     if (Error E = addBranch(reaching(IfPossible(Moment::Error)), ForPrefixes))

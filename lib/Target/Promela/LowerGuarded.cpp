@@ -97,7 +97,7 @@ void Lowering::addTransition(const Transition &T) {
       T, Serve, [&](Attempt &Way, ArrayRef<Stored> Chosen) {
         if (!Way.Alive->isFalse())
           P.Steps.push_back({std::exchange(Remark, ""),
-                             P.both(P.Observable, Way.Alive), P.eventCode(T.Ev),
+                             Way.Alive, P.eventCode(T.Ev),
                              Chosen, Way.Writes});
         for (const Trouble &Met : Way.Troubles)
           P.addTrouble(P.Steps, Met);
@@ -118,17 +118,16 @@ Datum Lowering::tabulateSignal(Attempt &In, const SignalDefinition &Definition,
 }
 
 void Lowering::addObservations() {
-  P.Observable = inState([&](Attempt &In) {
-    for (const SignalDefinition &Definition : A.Signals) {
-      Stored Place = P.signal(*Definition.Sig);
-      Datum &Val = P.Defined[Definition.Sig];
-      Val = tabulateSignal(In, Definition, *Place.Ty, 0);
+  for (const SignalDefinition &Definition : A.Signals) {
+    const Signal &Sig = *Definition.Sig;
+    P.declareKnown(Sig, inState([&](Attempt &In) {
+      Stored Place = P.signal(Sig);
+      P.Defined[&Sig] = tabulateSignal(In, Definition, *Place.Ty, 0);
       std::vector<Assignment> Unused;
-      In.raise(P.store(*Place.Ty, Place.Cells, Val, Unused),
-               "'" + Definition.Sig->Name + "' outgrows the capacity",
-               /*IsOverflow=*/true);
-    }
-  });
+      In.raise(P.store(*Place.Ty, Place.Cells, P.Defined[&Sig], Unused),
+               "'" + Sig.Name + "' outgrows the capacity", /*IsOverflow=*/true);
+    }));
+  }
   auto Test = [&](Term Where, const Expr &E, bool Wanted) {
     Term Holds = nullptr;
     Term Succeeds = inState([&](Attempt &In) {

@@ -141,6 +141,7 @@ Lines ProcessPrinter::beforeStep() {
       P.store(*Place.Ty, Place.Cells, P.Defined[Sig], Writes);
     else
       llvm::append_range(Out, clear(Place.Cells));
+  llvm::append_range(Writes, llvm::make_second_range(P.Known));
   size_t NumStrong = 0;
   for (const Program::Condition &C : P.Fair) {
     Term Waits = C.Enabled;
@@ -253,10 +254,9 @@ void ProcessPrinter::printOptions(ArrayRef<Option> Options, unsigned Indent) {
 }
 
 std::string ProcessPrinter::print(bool IsEndless) {
-  if (Term Stops = P.both(P.Observable, P.Final);
-      !IsEndless && !Stops->isFalse())
+  if (!IsEndless && !P.Final->isFalse())
     P.Steps.push_back(
-        {"a run may end in a final state", Stops, P.moment(Moment::Stopped)});
+        {"a run may end in a final state", P.Final, P.moment(Moment::Stopped)});
   for (Option &O : P.Steps)
     if (!TermPrinter::isSmall(O.Guard))
       O.Guard = P.named(P.identifier("test_", "guard"), O.Guard);

@@ -72,6 +72,12 @@ void Program::declareControl(ArrayRef<std::string> Names) {
   Control = declare(*Ctx.rangeType(0, Names.size() - 1), "state").Scalar;
 }
 
+void Program::declareKnown(const Signal &S, Term HasValue) {
+  if (!HasValue->isTrue())
+    Known[&S] = {declare(*Ctx.boolType(), identifier("known_", S.Name)).Scalar,
+                 HasValue};
+}
+
 void Program::declareFairness(const std::vector<bool> &IsStrong) {
   if (IsStrong.empty())
     return;

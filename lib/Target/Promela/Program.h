@@ -68,6 +68,7 @@ public:
   /// Declares `state`, unless there is only one, and its constants.
   void declareControl(ArrayRef<std::string> Names);
   Term at(StateId S) { return equal(Control, ControlCodes[S]); }
+  void declareKnown(const Signal &S, Term HasValue);
   void declareFairness(const std::vector<bool> &IsStrong);
   /// Whether some option sets `event` to \p At.
   bool canBe(Moment At) const;
@@ -98,8 +99,9 @@ public:
   /// The signals that the system defines, with their values in this state.
   llvm::MapVector<const Signal *, Datum> Defined;
   Term Final = False;
-  /// Where the signals have values, without which no step can be shown.
-  Term Observable = True;
+  /// For each of those that may meet an error: a cell that says whether it had a
+  /// value at the latest step, and where it has one in this state.
+  llvm::MapVector<const Signal *, Assignment> Known;
   struct Check {
     std::string Name;
     Term Broken = nullptr;

@@ -72,7 +72,7 @@ std::vector<std::string> PromelaModel::compilerFlags() const {
   std::vector<std::string> Flags = {"-DNOREDUCE"};
   // With padding, a cell takes at most 8 bytes.
   size_t Bytes =
-      64 + 8 * (trailCells(*P).size() + P->Flags.size() + 2 * P->Fair.size());
+      64 + 8 * (trailCells(*P).size() + P->Flags.size() + P->Known.size() + 2 * P->Fair.size());
   if (Bytes > 1024)
     Flags.push_back("-DVECTORSZ=" + std::to_string(llvm::PowerOf2Ceil(Bytes)));
   return Flags;

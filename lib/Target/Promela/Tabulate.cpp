@@ -44,7 +44,8 @@ private:
   llvm::DenseMap<Value, StateId> Numbers;
   /// From is NoState for a start.
   std::vector<Arc> Arcs;
-  llvm::DenseSet<StateId> Unobservable;
+  /// Where the signal at hand has no value.
+  std::set<StateId> Blind;
 };
 
 } // namespace
@@ -132,7 +133,7 @@ Datum Table::tabulateSignal(const Signal &Sig, const Type &T,
     if (Answer Got = Sys.signal(Sig, Args, state(S)); accept(S, Got))
       Cases[Got.Val].push_back(S);
     else
-      Unobservable.insert(S);
+      Blind.insert(S);
   for (const auto &[V, States] : Cases)
     Result = P.pick(T, among(States), P.datum(T, V), Result);
   return Result;
@@ -145,8 +146,7 @@ void Table::addArc(const Arc &Step) {
   Term Guard = IsStart ? P.True : P.at(Step.From);
   if (Made.Fault)
     return P.addTrouble(List, troubleOf(Guard, *Made.Fault));
-  if (!IsStart && Unobservable.contains(Step.From))
-    return;
+  
   Option Base = {"", Guard,
                  IsStart ? P.moment(Moment::Ready)
                          : P.eventCode(Made.Taken.Ev)};
@@ -221,10 +221,8 @@ Error Table::run(Budget &Limits) {
     P.Defined[Sig] = tabulateSignal(*Sig, *Place.Ty, {});
     if (!P.store(*Place.Ty, Place.Cells, P.Defined[Sig], Unused)->isFalse())
       P.giveUp("'" + Sig->Name + "' outgrows the capacity");
+  P.declareKnown(*Sig, P.negate(among(llvm::to_vector(std::exchange(Blind, {})))));
   }
-  std::vector<StateId> Blind(Unobservable.begin(), Unobservable.end());
-  llvm::sort(Blind);
-  P.Observable = P.negate(among(Blind));
   P.Final = where([&](const State &S) { return Sys.isFinal(S); }, true);
   for (size_t I = 0; I != Sys.invariants().size(); ++I) {
     size_t Before = P.NumTroubles;
