@@ -124,7 +124,8 @@ Error Builder::claim(const Twine &Name, Finding Subject,
     return Error::success();
   NeverClaim &C = Claims.emplace_back(
       NeverClaim{P.identifier("", Name), std::move(Subject), Match, Obstacle});
-  C.DependsOnErrors = AssumptionsMayErr || C.Subject.Kind == CheckKind::Rule || C.Subject.Kind == CheckKind::Example;
+  C.DependsOnErrors = AssumptionsMayErr || C.Subject.Kind == CheckKind::Rule ||
+                      C.Subject.Kind == CheckKind::Example;
   Branches.clear();
   Doubt.clear();
   if (C.Doubt.empty())

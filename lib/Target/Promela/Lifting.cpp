@@ -28,15 +28,16 @@ View Builder::viewOf(ArrayRef<const Unit *> Rules) {
       if (IsNew && P.Known.contains(S)) {
         auto [Before, After] = P.Known[S];
         Term IsInternal = P.equal(P.EventCell, P.moment(Moment::Internal));
-        Clear = Printer.condition(P.identifier("clear_", S->Name),
-                                  P.both(Before, P.either(P.negate(IsInternal), After)));
+        Clear = Printer.condition(
+            P.identifier("clear_", S->Name),
+            P.both(Before, P.either(P.negate(IsInternal), After)));
       }
       V.Closes = true;
       V.Clear = L.conjoin(V.Clear, Clear);
       Changed = L.disjoin(Changed, Changes);
     }
-  V.Shown = L.conjoin(V.Clear, L.disjoin(Printer.upTo(Moment::Other),
-                                         L.conjoin(Own, Changed)));
+  V.Shown = L.conjoin(
+      V.Clear, L.disjoin(Printer.upTo(Moment::Other), L.conjoin(Own, Changed)));
   V.Silent = L.conjoin(V.Clear, L.subtract(Own, Changed));
   return V;
 }
@@ -81,7 +82,8 @@ Expected<Graph> Builder::liftPrefixes(Graph G, const View &V, bool Violating) {
       Prefixes.addEdge(L.conjoin(E.On, V.Shown), E.To);
       Refused = L.subtract(Refused, E.On);
     }
-    Prefixes.addEdge(L.disjoin(V.Silent, L.negate(Printer.upTo(Moment::Internal))), S);
+    Prefixes.addEdge(
+        L.disjoin(V.Silent, L.negate(Printer.upTo(Moment::Internal))), S);
     if (Violating)
       Prefixes.addEdge(Refused, Violated);
   }
@@ -111,8 +113,9 @@ Expected<std::vector<Graph>> Builder::lower(const RuleGroup &Group,
   for (const Unit *U : Group.Rules)
     for (const Signal *S : signalsOf(M, *U))
       if (llvm::is_contained(Unstated, S))
-        return limitError("a flat automaton does not say what '" + S->Name +
-                          "' is in each state; check the system that it came from");
+        return limitError(
+            "a flat automaton does not say what '" + S->Name +
+            "' is in each state; check the system that it came from");
   std::vector<Graph> Graphs;
   auto Add = [&](const Unit &U, Expected<LoweredRule> One) -> Error {
     if (!One)

@@ -96,9 +96,8 @@ void Lowering::addTransition(const Transition &T) {
   Attempt(P, A).forEachWay(
       T, Serve, [&](Attempt &Way, ArrayRef<Stored> Chosen) {
         if (!Way.Alive->isFalse())
-          P.Steps.push_back({std::exchange(Remark, ""),
-                             Way.Alive, P.eventCode(T.Ev),
-                             Chosen, Way.Writes});
+          P.Steps.push_back({std::exchange(Remark, ""), Way.Alive,
+                             P.eventCode(T.Ev), Chosen, Way.Writes});
         for (const Trouble &Met : Way.Troubles)
           P.addTrouble(P.Steps, Met);
       });
@@ -120,13 +119,15 @@ Datum Lowering::tabulateSignal(Attempt &In, const SignalDefinition &Definition,
 void Lowering::addObservations() {
   for (const SignalDefinition &Definition : A.Signals) {
     const Signal &Sig = *Definition.Sig;
-    P.declareKnown(Sig, inState([&](Attempt &In) {
-      Stored Place = P.signal(Sig);
-      P.Defined[&Sig] = tabulateSignal(In, Definition, *Place.Ty, 0);
-      std::vector<Assignment> Unused;
-      In.raise(P.store(*Place.Ty, Place.Cells, P.Defined[&Sig], Unused),
-               "'" + Sig.Name + "' outgrows the capacity", /*IsOverflow=*/true);
-    }));
+    P.declareKnown(
+        Sig, inState([&](Attempt &In) {
+          Stored Place = P.signal(Sig);
+          P.Defined[&Sig] = tabulateSignal(In, Definition, *Place.Ty, 0);
+          std::vector<Assignment> Unused;
+          In.raise(P.store(*Place.Ty, Place.Cells, P.Defined[&Sig], Unused),
+                   "'" + Sig.Name + "' outgrows the capacity",
+                   /*IsOverflow=*/true);
+        }));
   }
   auto Test = [&](Term Where, const Expr &E, bool Wanted) {
     Term Holds = nullptr;

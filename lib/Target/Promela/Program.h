@@ -99,8 +99,8 @@ public:
   /// The signals that the system defines, with their values in this state.
   llvm::MapVector<const Signal *, Datum> Defined;
   Term Final = False;
-  /// For each of those that may meet an error: a cell that says whether it had a
-  /// value at the latest step, and where it has one in this state.
+  /// For each of those that may meet an error: a cell that says whether it had
+  /// a value at the latest step, and where it has one in this state.
   llvm::MapVector<const Signal *, Assignment> Known;
   struct Check {
     std::string Name;

@@ -71,8 +71,8 @@ std::vector<std::string> PromelaModel::compilerFlags() const {
   // A claim counts steps, so it is not invariant under stuttering.
   std::vector<std::string> Flags = {"-DNOREDUCE"};
   // With padding, a cell takes at most 8 bytes.
-  size_t Bytes =
-      64 + 8 * (trailCells(*P).size() + P->Flags.size() + P->Known.size() + 2 * P->Fair.size());
+  size_t Bytes = 64 + 8 * (trailCells(*P).size() + P->Flags.size() +
+                           P->Known.size() + 2 * P->Fair.size());
   if (Bytes > 1024)
     Flags.push_back("-DVECTORSZ=" + std::to_string(llvm::PowerOf2Ceil(Bytes)));
   return Flags;

@@ -146,7 +146,7 @@ void Table::addArc(const Arc &Step) {
   Term Guard = IsStart ? P.True : P.at(Step.From);
   if (Made.Fault)
     return P.addTrouble(List, troubleOf(Guard, *Made.Fault));
-  
+
   Option Base = {"", Guard,
                  IsStart ? P.moment(Moment::Ready)
                          : P.eventCode(Made.Taken.Ev)};
@@ -221,7 +221,8 @@ Error Table::run(Budget &Limits) {
     P.Defined[Sig] = tabulateSignal(*Sig, *Place.Ty, {});
     if (!P.store(*Place.Ty, Place.Cells, P.Defined[Sig], Unused)->isFalse())
       P.giveUp("'" + Sig->Name + "' outgrows the capacity");
-  P.declareKnown(*Sig, P.negate(among(llvm::to_vector(std::exchange(Blind, {})))));
+    P.declareKnown(*Sig,
+                   P.negate(among(llvm::to_vector(std::exchange(Blind, {})))));
   }
   P.Final = where([&](const State &S) { return Sys.isFinal(S); }, true);
   for (size_t I = 0; I != Sys.invariants().size(); ++I) {
