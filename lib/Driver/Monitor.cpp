@@ -155,9 +155,11 @@ static void insert(llvm::BitVector &Keys, uint32_t Key) {
 std::vector<const Unit *>
 LogReport::countTriggers(ArrayRef<const Unit *> Rules) {
   std::vector<const Unit *> Made;
-  for (const Unit *U : Rules)
-    if ((Tallies[U].Trigger = negateTrigger(*U)))
-      Triggers[Made.emplace_back(Tallies[U].Trigger.get())] = U;
+  for (const Unit *U : Rules) {
+    Tallies[U].Trigger = negateTrigger(*U);
+    if (const Unit *Trigger = Tallies[U].Trigger.get())
+      Triggers[Made.emplace_back(Trigger)] = U;
+  }
   return Made;
 }
 

@@ -277,7 +277,7 @@ Expected<bool> CSVReader::readTitleRow() {
     if (!Out.Options.NeededSignals.empty() || Out.Summary.HasKeys)
       return In.error(In.Line, "a log needs a header to give signals or keys");
   } else {
-    StringRef Text(In.Window.data(), Title.End - In.Window.data());
+    StringRef Text = In.Window.take_front(Title.End - In.Window.begin());
     // Spreadsheets may start with a line such as `sep=;`.
     StringRef Words = Text.trim(",;\t \"");
     NumTitleRows += !Words.empty() && Words != "sep=";

@@ -140,7 +140,8 @@ void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
     StepId = Steps.insert(Taken);
   if (KeepsHistory && !T.IsTooLong) {
     T.Steps.push_back(StepId);
-    if ((T.IsTooLong = T.Steps.size() > History::MaxSteps))
+    T.IsTooLong = T.Steps.size() > History::MaxSteps;
+    if (T.IsTooLong)
       std::vector<uint32_t>().swap(T.Steps);
   }
   if (KeepsSignals)
@@ -257,7 +258,7 @@ Error CheckerImpl::finishLasso() {
       Machines.Found.back().Detail = "as the loop repeats for ever";
     }
   }
-  std::vector<uint32_t> StepIds;
+  SmallVector<uint32_t> StepIds;
   for (const CycleStep &S : Cycle)
     StepIds.push_back(Steps.insert(S.Taken));
   for (auto [Index, F] : llvm::enumerate(Followers))
@@ -266,13 +267,14 @@ Error CheckerImpl::finishLasso() {
     Findings.push_back({std::move(F)});
 
   // In the order of time, so that an assumption excuses only what follows.
-  llvm::stable_sort(Findings, [](const LassoFinding &A, const LassoFinding &B) {
-    return A.Time < B.Time;
-  });
-  for (size_t I = 0; I != Findings.size() && !record(0)[0][1]; ++I) {
-    Machines.Found.push_back(std::move(Findings[I].What));
-    if (I + 1 == Findings.size() || Findings[I + 1].Time != Findings[I].Time)
-      flush(0, false, Cycle.size());
+  std::map<uint64_t, std::vector<LogFinding>> ByTime;
+  for (LassoFinding &F : Findings)
+    ByTime[F.Time].push_back(std::move(F.What));
+  for (std::vector<LogFinding> &Together : llvm::make_second_range(ByTime)) {
+    if (record(0)[0][1])
+      break;
+    Machines.Found = std::move(Together);
+    flush(0, false, Cycle.size());
   }
   return Error::success();
 }

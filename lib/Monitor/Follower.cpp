@@ -143,7 +143,8 @@ bool Follower::isLive(uint32_t Number) {
     if (!GoesOn && Lives[Queue[At].first] != Doomed)
       for (const Successor &Move : Sys.successors(S)) {
         // An error is reported if a trace gets that far.
-        if ((GoesOn = Move.Fault.has_value()))
+        GoesOn = Move.Fault.has_value();
+        if (GoesOn)
           break;
         auto [Entry, IsNew] = Seen.try_emplace(number(Move.To), Queue.size());
         if (IsNew)

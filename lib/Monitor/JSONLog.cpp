@@ -29,7 +29,7 @@ static const char *skipPlainText(const char *P) {
 }
 
 static const char *skipSpace(const char *P) {
-  while (*P == ' ' || *P == '\t')
+  while (P && (*P == ' ' || *P == '\t'))
     ++P;
   return P;
 }
@@ -136,29 +136,31 @@ const char *JSONReader::readEscaped(const char *P, StringRef &Text) {
 }
 
 const char *JSONReader::readArray(const char *P, unsigned Depth) {
-  if (*(P = skipSpace(P + 1)) == ']')
+  P = skipSpace(P + 1);
+  if (*P == ']')
     return P + 1;
-  for (; (P = readValue(P, {}, Depth)); P = skipSpace(P + 1))
-    if (*(P = skipSpace(P)) != ',')
-      return *P == ']' ? P + 1 : nullptr;
-  return nullptr;
+  for (;; P = skipSpace(P + 1)) {
+    P = skipSpace(readValue(P, {}, Depth));
+    if (!P || *P != ',')
+      return P && *P == ']' ? P + 1 : nullptr;
+  }
 }
 
 const char *JSONReader::readObject(const char *P, Object *Wanted,
                                    unsigned Depth) {
-  if (*(P = skipSpace(P + 1)) == '}')
+  P = skipSpace(P + 1);
+  if (*P == '}')
     return P + 1;
   for (;; P = skipSpace(P + 1)) {
     StringRef Name;
-    const char *End = *P == '"' ? readString(P, Name) : nullptr;
-    if (!End || *(End = skipSpace(End)) != ':')
+    const char *End = skipSpace(*P == '"' ? readString(P, Name) : nullptr);
+    if (!End || *End != ':')
       return nullptr;
     FieldUse Use =
-        Wanted ? use(*Wanted, Name, Name.data() == P + 1) : FieldUse();
-    if (!(P = readValue(skipSpace(End + 1), Use, Depth)))
-      return nullptr;
-    if (*(P = skipSpace(P)) != ',')
-      return *P == '}' ? P + 1 : nullptr;
+        Wanted ? use(*Wanted, Name, Name.begin() == P + 1) : FieldUse();
+    P = skipSpace(readValue(skipSpace(End + 1), Use, Depth));
+    if (!P || *P != ',')
+      return P && *P == '}' ? P + 1 : nullptr;
   }
 }
 
@@ -191,13 +193,13 @@ Error JSONReader::malformed() const {
 }
 
 Error JSONReader::readRow() {
-  const char *P = skipSpace(In.Window.data());
+  const char *P = skipSpace(In.Window.begin());
   if (!isLineEnd(*P)) {
     Cells.assign(Columns.Wanted.size(), StringRef());
     if (!Unescaped.empty())
       Unescaped.clear();
-    P = *P == '{' ? readObject(P, &Objects[0], 0) : nullptr;
-    if (!P || !isLineEnd(*(P = skipSpace(P))))
+    P = skipSpace(*P == '{' ? readObject(P, &Objects[0], 0) : nullptr);
+    if (!P || !isLineEnd(*P))
       return malformed();
     if (Repeated)
       return inputError("two fields are named '" + Columns.Wanted[*Repeated] +

@@ -3,7 +3,6 @@
 #include "LogInput.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/JSON.h"
-#include <zlib.h>
 
 using namespace fvs;
 namespace fs = llvm::sys::fs;
@@ -34,7 +33,7 @@ LogInput::~LogInput() {
   if (Zip)
     inflateEnd(Zip.get());
   if (File != fs::kInvalidFile && Path != "-")
-    fs::closeFile(File);
+    std::ignore = fs::closeFile(File);
 }
 
 Error LogInput::error(uint64_t At, const Twine &Message) const {

@@ -6,8 +6,7 @@
 #include "fvs/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
 #include <vector>
-
-struct z_stream_s;
+#include <zlib.h>
 
 namespace fvs {
 
@@ -52,7 +51,7 @@ private:
   StringRef Path;
   llvm::sys::fs::file_t File = llvm::sys::fs::kInvalidFile;
   std::vector<char> Buffer, Compressed;
-  std::unique_ptr<z_stream_s> Zip;
+  std::unique_ptr<z_stream> Zip;
   /// Whether a compressed stream has just ended; another may follow.
   bool IsWhole = false;
   /// Whether the window ended with the '\r' of what may be "\r\n".

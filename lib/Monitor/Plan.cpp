@@ -430,8 +430,10 @@ Error Planner::addSliced(const Rule &R, Machine Mc) {
 Error Planner::addRule(const Rule &R) {
   SmallVector<const Variable *> Listed(R.Params.begin(), R.Params.end());
   auto Count = [&](const Variable *V) { return countValues(M.Ctx, *V->Ty); };
-  llvm::stable_sort(Listed,
-                    [&](auto A, auto B) { return Count(A) < Count(B); });
+  auto Rank = [&](const Variable *V) {
+    return std::pair(Count(V), llvm::find(R.Params, V));
+  };
+  llvm::sort(Listed, [&](auto A, auto B) { return Rank(A) < Rank(B); });
   uint64_t NumInstances = 1;
   llvm::erase_if(Listed, [&](const Variable *V) {
     NumInstances = llvm::SaturatingMultiply(NumInstances, Count(V));

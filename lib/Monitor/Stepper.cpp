@@ -265,7 +265,9 @@ bool Stepper::prepareGhost(unsigned Index) {
           std::optional<Value> V = Eval.evaluate(*Clause.When);
           if (V == 0)
             continue;
-          if (V && (V = Eval.evaluate(*Clause.Val)))
+          if (V)
+            V = Eval.evaluate(*Clause.Val);
+          if (V)
             return *V;
           Why = Eval.failure();
           break;

@@ -129,7 +129,7 @@ def time_generated(folder: Path) -> None:
     (folder / "main.cpp").write_text(DRIVER)
     table = Table("run(), in billions of random events a second, with g++ -O2",
                   "states", "fvs", "Ragel's best", "ratio")
-    for states in (4, 15, 16, 1000):
+    for states in (4, 16, 1000):
         write_automaton(folder, states)
         run(require("fvs"), "compile", "m.ga", "--to", "cpp", "-o", "m.h")
         run(require("g++"), "-std=c++17", "-O2", "-c", "main.cpp")

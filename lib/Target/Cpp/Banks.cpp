@@ -13,7 +13,8 @@
 using namespace fvs;
 using namespace fvs::cpp;
 
-static constexpr size_t MaxShuffleStates = 16;
+/// With the dead one.
+static constexpr size_t MaxShuffleStates = 17;
 /// Steps are taken in pairs if the rows for that fit in the first-level cache.
 static constexpr size_t MaxPairRows = 1024;
 

@@ -95,12 +95,11 @@ uint32_t HeaderWriter::nameOf(const Machine &Mc, const llvm::BitVector &Some) {
 
 void HeaderWriter::addMachines() {
   std::vector<NamedMachine> All, Plain, WithData;
-  for (const Machine &Mc : P.Machines)
-    All.push_back({&Mc, 0});
   // The first name wins, and an assumption excuses the other rules.
-  std::stable_partition(All.begin(), All.end(), [](const NamedMachine &One) {
-    return One.Mc->Units[0]->Purpose == Role::Assumption;
-  });
+  for (bool IsAssumed : {true, false})
+    for (const Machine &Mc : P.Machines)
+      if ((Mc.Units[0]->Purpose == Role::Assumption) == IsAssumed)
+        All.push_back({&Mc, 0});
   for (NamedMachine &One : All) {
     One.Name = nameOf(*One.Mc);
     if (auto Blame = One.Mc->Units.size() > 1 ? blameByState(P, *One.Mc, Limits)

@@ -89,7 +89,7 @@ std::string DataEmitter::inColumns(const llvm::BitVector &Columns) const {
 size_t DataEmitter::addSlices(ArrayRef<Slice> New,
                               ArrayRef<std::string> Trees) {
   for (auto [Depth, S] : llvm::enumerate(New)) {
-    std::vector<std::string> Columns;
+    SmallVector<std::string> Columns;
     for (const Slice::Column &C : S.Columns)
       Columns.push_back(code("{$0, $1, $2}", mask(C.Moving),
                              mask(C.NeedsTables), mask(C.NeedsAll)));
@@ -237,7 +237,7 @@ void DataEmitter::addGhost(const GhostPlan &Ghost, uint32_t Reader) {
 
 void DataEmitter::addMachine(const NamedMachine &One, size_t Index) {
   const Machine &Mc = *One.Mc;
-  std::vector<int32_t> Rows;
+  SmallVector<int32_t> Rows;
   for (Label Next : Mc.Next)
     Rows.push_back(diagram(Next));
   auto Finals = llvm::map_range(llvm::seq(Mc.numStates()), [&](StateId S) {

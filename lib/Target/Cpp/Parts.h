@@ -49,7 +49,7 @@ StringRef unsignedType(uint64_t Most);
 /// \p Items between braces, on lines of a usual width.
 std::string braces(ArrayRef<std::string> Items);
 template <typename Range> std::string numbers(const Range &Numbers) {
-  std::vector<std::string> Items;
+  SmallVector<std::string> Items;
   for (auto Number : Numbers)
     Items.push_back(std::to_string(Number));
   return braces(Items);

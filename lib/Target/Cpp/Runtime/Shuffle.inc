@@ -1,5 +1,5 @@
-/// Stride steps of a bank of up to 16 states are a function on bytes, and one
-/// shuffle composes two such functions.
+/// Stride steps of a bank of up to 16 live states are a function on bytes, and
+/// one shuffle composes two such functions. State S is S - 1, and dead is 0xFF.
 struct Shuffles {
   static constexpr std::size_t Size = NumColumns * (Stride == 2 ? NumColumns : 1);
   alignas(16) std::uint8_t Bytes[Size * 16] = {};
@@ -7,11 +7,11 @@ struct Shuffles {
   template <typename State, std::size_t States>
   constexpr explicit Shuffles(const Bank<State, States> &B) {
     for (std::size_t Row = 0; Row != Size; ++Row)
-      for (std::size_t S = 0; S != States; ++S) {
+      for (std::size_t S = 1; S != States; ++S) {
         std::size_t To = B.Next[S * NumColumns + Row % NumColumns];
         if (Stride == 2)
           To = B.Next[To + Row / NumColumns];
-        Bytes[Row * 16 + S] = static_cast<std::uint8_t>(To / NumColumns);
+        Bytes[Row * 16 + S - 1] = static_cast<std::uint8_t>(To / NumColumns - 1);
       }
   }
 };
@@ -39,26 +39,43 @@ public:
   /// As Bank::run(). The four quarters do not wait for each other.
   template <typename State>
   __attribute__((target("ssse3"))) bool run(const Shuffles &Table, State &S) const {
-    __m128i A = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    __m128i B = A, C = A, D = A;
+    const __m128i Same = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    Part A = {Same, Same}, B = A, C = A, D = A;
     const std::size_t Quarter = Count / 4;
     for (const std::uint16_t *P = Offsets; P != Offsets + Quarter; P += 2) {
-      A = _mm_shuffle_epi8(row(Table, P[1]), _mm_shuffle_epi8(row(Table, P[0]), A));
-      const std::uint16_t *Q = P + Quarter;
-      B = _mm_shuffle_epi8(row(Table, Q[1]), _mm_shuffle_epi8(row(Table, Q[0]), B));
-      Q += Quarter;
-      C = _mm_shuffle_epi8(row(Table, Q[1]), _mm_shuffle_epi8(row(Table, Q[0]), C));
-      Q += Quarter;
-      D = _mm_shuffle_epi8(row(Table, Q[1]), _mm_shuffle_epi8(row(Table, Q[0]), D));
+      A.extend(Table, P);
+      B.extend(Table, P + Quarter);
+      C.extend(Table, P + 2 * Quarter);
+      D.extend(Table, P + 3 * Quarter);
     }
-    A = _mm_shuffle_epi8(_mm_shuffle_epi8(D, C), _mm_shuffle_epi8(B, A));
-    std::uint8_t Whole[16];
-    __builtin_memcpy(Whole, &A, 16);
-    S = static_cast<State>(Whole[S / NumColumns] * NumColumns);
-    return S != 0;
+    std::size_t At = S / NumColumns - 1;
+    if (!A.apply(At) || !B.apply(At) || !C.apply(At) || !D.apply(At))
+      return false;
+    S = static_cast<State>((At + 1) * NumColumns);
+    return true;
   }
 
 private:
+  /// What some steps do to each state. A shuffle forgets that a state has died,
+  /// so Met keeps the bits of every state on the way.
+  struct Part {
+    __m128i Image, Met;
+
+    __attribute__((target("ssse3"))) void extend(const Shuffles &Table, const std::uint16_t *Next) {
+      const __m128i Between = _mm_shuffle_epi8(row(Table, Next[0]), Image);
+      Image = _mm_shuffle_epi8(row(Table, Next[1]), Between);
+      Met = _mm_or_si128(Met, _mm_or_si128(Between, Image));
+    }
+    bool apply(std::size_t &At) const {
+      const __m128i Copy = Image;
+      std::uint8_t Bytes[16];
+      __builtin_memcpy(Bytes, &Copy, 16);
+      const bool Died = (_mm_movemask_epi8(Met) >> At & 1) != 0;
+      At = Bytes[At];
+      return !Died;
+    }
+  };
+
   void store(std::size_t At, __m128i Rows) {
     Rows = _mm_slli_epi16(Rows, 4);
     __builtin_memcpy(Offsets + At, &Rows, 16);
