@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Check.h"
 #include "fvs/Check/RuleCheck.h"
+#include "fvs/Driver/PVS.h"
 #include "fvs/Driver/Pass.h"
 #include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Report.h"
@@ -30,6 +31,7 @@ struct Engine {
 static constexpr Engine Engines[] = {
     {"native", checkNatively},
     {"spin", checkWithSpin},
+    {"pvs", checkWithPVS},
 };
 
 static Expected<const Engine &> findEngine(StringRef Name) {

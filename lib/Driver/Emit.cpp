@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Emit.h"
 #include "fvs/Driver/Monitor.h"
+#include "fvs/Driver/PVS.h"
 #include "fvs/Driver/Spin.h"
 #include "fvs/Format/Automata.h"
 #include "fvs/Format/DOT.h"
@@ -75,6 +76,8 @@ ArrayRef<Backend> fvs::allBackends() {
       {"air", "the IR's text form", "", false, emitText},
       {"ga", "the peers of each protocol, as a composition", "", false,
        emitPeers},
+      {"pvs", "PVS theories, with their proofs", "", false, emitPVS, false,
+       nullptr, /*SelectsUnits=*/true},
       {"stats", "the size of each automaton, as JSON",
        "product,project<ghosts>,minimize", true, emitStats, false, ""},
       {"hoa", "the infinite traces, in the Hanoi format",

@@ -52,6 +52,10 @@ static cl::list<std::string>
     Rules("rule", cl::value_desc("name"),
           cl::desc("Work on this rule only, and those that share its ghosts"),
           Shared());
+static cl::opt<bool>
+    Certify("certify",
+            cl::desc("In PVS, also prove that minimizing keeps each language"),
+            Shared());
 static cl::opt<std::string> Namespace(
     "namespace", cl::value_desc("name"),
     cl::desc("The namespace of generated C++ (default: the file's stem)"),
@@ -159,7 +163,7 @@ Expected<std::unique_ptr<Compilation>> fvs::makeCompilation() {
   return C;
 }
 
-EmitOptions fvs::emitOptions() { return {Output, Namespace}; }
+EmitOptions fvs::emitOptions() { return {Output, Namespace, Certify}; }
 
 static Error cannotWrite(const Twine &Why) {
   std::string Where = Output == "-" ? "standard output" : "'" + Output + "'";

@@ -17,6 +17,10 @@ static cl::opt<std::string> Engine("engine", cl::init("native"),
                                    cl::value_desc("name"),
                                    cl::desc("What decides the checks"),
                                    cl::sub(Check), cl::cat(toolOptions()));
+static cl::opt<std::string>
+    Proveit("pvs", cl::value_desc("path"),
+            cl::desc("The proveit of PVS, or its folder (default: on PATH)"),
+            cl::sub(Check), cl::cat(toolOptions()));
 static cl::opt<bool> AsJSON("json", cl::desc("Print one JSON object a line"),
                             cl::sub(Check), cl::cat(toolOptions()));
 static cl::opt<std::string>
@@ -26,6 +30,7 @@ static cl::opt<std::string>
 
 static ExitCode run() {
   return runOnFiles([](Compilation &C, raw_ostream &OS) {
+    C.Options.Proveit = Proveit;
     return runCheck(C, {Only, Engine, AsJSON, Chart}, OS);
   });
 }

@@ -18,6 +18,8 @@ struct InputOptions {
   std::vector<std::string> Defines;
   std::vector<std::string> Systems, Rules;
   unsigned Threads = 1;
+  /// PVS's proveit, or the folder that holds it; empty to look on PATH.
+  std::string Proveit;
   /// For peers: whether each pair has a queue of its own, and the longest queue
   /// that a search tries.
   bool IsPairwise = false;

@@ -12,6 +12,8 @@ struct EmitOptions {
   std::string OutputPath;
   /// For C++; empty for the stem of the first file.
   std::string Namespace;
+  /// For PVS: also prove that minimizing keeps each language.
+  bool Certify = false;
 };
 
 struct Backend {

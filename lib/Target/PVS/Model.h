@@ -1,0 +1,100 @@
+//===- Model.h - A system in the form that a theory has -------------------===//
+//
+// Statements, `any`, ghosts and errors are gone: what is left is a list of
+// guarded assignments at each control state. The theory is printed from this,
+// and the proofs are searched for in it, so the two cannot drift apart.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FVS_LIB_TARGET_PVS_MODEL_H
+#define FVS_LIB_TARGET_PVS_MODEL_H
+
+#include "Logic.h"
+#include "fvs/IR/Automaton.h"
+#include "fvs/IR/Module.h"
+
+namespace fvs::pvs {
+
+struct Branch {
+  StateId To = 0;
+  /// Null for a start.
+  const Event *Ev = nullptr;
+  /// It reads, as Args and Updates do, only parameters that have no Args.
+  const Expr *Guard = nullptr;
+  /// One for each parameter; null for any value.
+  std::vector<const Expr *> Args;
+  /// The number of a variable, and its whole new value.
+  std::vector<std::pair<unsigned, const Expr *>> Updates;
+};
+
+struct Place {
+  StringRef Name;
+  const Expr *Final = nullptr;
+  std::vector<Branch> Out;
+};
+
+/// One instance of a `fair` line.
+struct FairStep {
+  bool IsStrong = false;
+  const Expr *Ready = nullptr, *Taken = nullptr;
+};
+
+class Model {
+public:
+  /// Fails with a LimitError for what only a flat automaton can express.
+  /// \p Ghosts become variables, if the system defines all that they read.
+  static Expected<Model> of(Module &M, const GuardedAutomaton &A,
+                            ArrayRef<const Signal *> Ghosts);
+  static Expected<Model> of(Module &M, const Automaton &A,
+                            ArrayRef<const Signal *> Ghosts);
+
+  /// \p E over the variables alone: defined signals and ghosts are spelled
+  /// out, and each Enabled has an Ev, with that event's arguments as operands.
+  const Expr *lower(const Expr *E);
+  const Expr *isAt(StateId S);
+  const Expr *isError();
+  /// That the step is in no trace.
+  const Expr *isInternal();
+  /// Null if the model does not define \p S.
+  const Expr *definition(const Signal &S) const { return Signals.lookup(&S); }
+  bool canFail() const { return ErrorPlace != NoState; }
+
+  Module &M;
+  const Unit &Source;
+  Logic L;
+  std::vector<const Variable *> Variables;
+  std::vector<Place> Places;
+  std::vector<Branch> Starts;
+  /// Where a step leads that is an error in the model.
+  StateId ErrorPlace = NoState;
+  /// The alphabet's, then the internal ones, and last Stopped.
+  std::vector<const Event *> Events;
+  /// What a finite run does for ever once it has ended.
+  const Event *Stopped = nullptr;
+  bool HasInternalSteps = false;
+  /// Whether the system has fairness that Fair does not state.
+  bool LacksFairness = false;
+  std::vector<Invariant> Invariants;
+  /// When an invariant or the test for a final state is an error; may be null.
+  const Expr *StateFault = nullptr;
+  std::vector<FairStep> Fair;
+
+private:
+  friend class BranchBuilder;
+
+  Model(Module &M, const Unit &Source);
+  /// Registers \p Ev, or makes the event of the internal steps with no name.
+  const Event *stepEvent(const Event *Ev);
+  StateId errorPlace();
+  const Expr *ghostAfter(const Signal &Ghost);
+  void addGhosts(ArrayRef<const Signal *> Ghosts);
+  void finish();
+
+  const Event *Unnamed = nullptr;
+  /// Each reads the signal's Params.
+  llvm::DenseMap<const Signal *, const Expr *> Signals;
+};
+
+} // namespace fvs::pvs
+
+#endif // FVS_LIB_TARGET_PVS_MODEL_H

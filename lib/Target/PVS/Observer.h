@@ -1,0 +1,143 @@
+//===- Observer.h - What a run must do to break a rule --------------------===//
+//
+// An observer is a set of tests on a position of a run, with laws that tie one
+// position to the next, and conditions that hold again and again. Each law is
+// a small lemma. Its product with a graph of the system either has a lasso that
+// meets every condition, or a ranking that shows there is none.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FVS_LIB_TARGET_PVS_OBSERVER_H
+#define FVS_LIB_TARGET_PVS_OBSERVER_H
+
+#include "Theory.h"
+#include "fvs/Analysis/Emptiness.h"
+#include "fvs/Support/InternTable.h"
+#include <map>
+
+namespace fvs::pvs {
+
+/// A Boolean formula over numbered leaves. Building one folds constants.
+struct Formula {
+  enum Kind : uint8_t { False, True, Leaf, Not, And, Or };
+  Kind K = True;
+  unsigned Number = 0;
+  std::vector<Formula> Ops;
+
+  static Formula of(bool B) { return {B ? True : False}; }
+  Formula operator!() const;
+  Formula operator&(const Formula &Other) const { return join(And, Other); }
+  Formula operator|(const Formula &Other) const { return join(Or, Other); }
+  Formula implies(const Formula &Other) const { return (!*this) | Other; }
+  /// False, True, or Leaf if that depends on a value that is Leaf.
+  Kind evaluate(ArrayRef<Kind> Values) const;
+
+private:
+  Formula join(Kind Operator, const Formula &Other) const;
+};
+
+/// Gives each leaf its text, in which `$` stands for the position.
+class Vocabulary {
+public:
+  Formula leaf(StringRef Text);
+  /// The predicate on positions \p Test, at this one or the next, which is
+  /// written as PVS would rewrite it.
+  Formula now(StringRef Test) { return leaf(cat(Test, "($)")); }
+  Formula next(StringRef Test) { return leaf(cat(Test, "(1 + $)")); }
+  std::string print(const Formula &F, StringRef Position = "n") const;
+  size_t size() const { return Leaves.size(); }
+
+private:
+  Texts Leaves;
+  llvm::StringMap<unsigned> Numbers;
+};
+
+struct Observer {
+  /// A formula, with the proof that it follows from Hypothesis.
+  struct Fact {
+    Formula F;
+    std::string Hypothesis, Script;
+  };
+  struct Bit {
+    Formula Now, Next;
+    /// A mark turns true once, at a time that the observer guesses. Any other
+    /// bit is either known to be true, because Cause held, or not known.
+    bool IsMark = false;
+    Formula Cause = Formula::of(false);
+    bool AtStart = false;
+  };
+
+  /// The leaves that a letter gives, in its order.
+  std::vector<Formula> Inputs;
+  std::vector<Bit> Bits;
+  /// They hold at every position; each Cause must follow from them.
+  std::vector<Fact> Laws;
+  /// Each holds again and again.
+  std::vector<Fact> Justice;
+  /// Lemmas that make the bits true that are so AtStart.
+  Texts Openings;
+};
+
+/// What a product needs to know of the system's graph.
+struct LetterGraph {
+  using Arc = std::pair<uint32_t, uint32_t>;
+  /// For each node, pairs of a letter and a node.
+  std::vector<std::vector<Arc>> Arcs;
+  std::vector<uint32_t> Firsts;
+  function_ref<bool(uint32_t Letter, size_t Input)> Has;
+};
+
+class Product {
+public:
+  /// Gives null past a limit.
+  static std::unique_ptr<Product> of(const Observer &O, const Vocabulary &Words,
+                                     const LetterGraph &System);
+
+  /// Whether no lasso meets every condition.
+  bool descends();
+  /// Proves `impossible_run: NOT given` where descends() holds. \p T must
+  /// define size, edges, firsts, node_at, letter_at and given, and have the
+  /// lemmas walking and beginning. \p Opaque lists the definitions that leaves
+  /// name, and \p Letters is the table behind letter_at.
+  void prove(Theory &T, ArrayRef<std::string> Opaque, StringRef Letters) const;
+
+  struct Lasso {
+    struct Link {
+      uint32_t Node, Arc;
+      /// The observer's bits after the step.
+      std::vector<uint32_t> Bits;
+    };
+    std::vector<Link> Links;
+    size_t Loop = 0;
+  };
+  std::optional<Lasso> findLasso() const;
+
+  Product(const Observer &O, const Vocabulary &Words) : O(O), Words(Words) {}
+
+private:
+  struct Move {
+    uint32_t Phase;
+    /// The conditions that may hold at this step.
+    MarkSet Met;
+  };
+  const std::vector<Move> &moves(uint32_t Phase, uint32_t Letter,
+                                 const LetterGraph &System);
+  void guess(size_t Bit, std::vector<Formula::Kind> &Values,
+             std::vector<Move> &Moves);
+  void declareTables(Theory &T) const;
+  void proveFacts(Theory &T) const;
+
+  const Observer &O;
+  const Vocabulary &Words;
+  InternTable Phases, Pairs{2};
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<Move>> Rows;
+  size_t NumNodes = 0, Work = 0;
+  /// Its states are the Pairs. A label is the number of an arc, plus ArcBase.
+  Graph G;
+  /// For each pair, its rank and a condition that it misses at that rank.
+  std::vector<std::pair<uint32_t, unsigned>> Ranks;
+};
+
+} // namespace fvs::pvs
+
+#endif // FVS_LIB_TARGET_PVS_OBSERVER_H

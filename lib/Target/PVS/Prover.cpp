@@ -1,0 +1,121 @@
+//===- Prover.cpp - The theories of one system ----------------------------===//
+
+#include "Prover.h"
+#include "fvs/Support/Error.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace fvs;
+using namespace fvs::pvs;
+
+static constexpr StringRef Variables = "s, t: VAR State\n"
+                                       "e: VAR Event\n"
+                                       "k, m, n: VAR nat";
+
+Prover::Prover(Model &Sys, const CheckRequest &Request, PVSOptions Options,
+               Names &TheoryNames)
+    : Sys(Sys), Request(Request), Options(Options), Text(Sys),
+      TheoryNames(TheoryNames), ModelName(nameProof("model")),
+      TheoremsName(nameProof("theorems")) {}
+
+PVSClaim &Prover::state(const Subject &S, StringRef Name, StringRef Kind,
+                        StringRef Formula) {
+  PVSClaim &Claim = Claims.emplace_back();
+  Claim.Outcome.Kind = S.Kind;
+  Claim.Outcome.System = Sys.Source.Name;
+  if (S.Kind >= CheckKind::Invariant)
+    Claim.Outcome.Name = S.Name;
+  Claim.Theory = TheoremsName;
+  Claim.Formula = Formulas.global(Name);
+  Theorems.declare(cat(Claim.Formula, ": ", Kind, "\n  ", Formula));
+  return Claim;
+}
+
+void Prover::proved(const Subject &S, StringRef Script) {
+  Theorems.blank();
+  PVSClaim &Claim = state(S, S.Name, "THEOREM", S.Formula);
+  Claim.Outcome.Result = Verdict::Holds;
+  if (S.Kind == CheckKind::Error && !FaultyRule.empty()) {
+    Claim.Outcome.Result = Verdict::Unknown;
+    Claim.Outcome.Detail = "a label of " + FaultyRule + " may be an error";
+  }
+  Theorems.proof(Claim.Formula, cat("(then ", Script, ")"));
+}
+
+Finding &Prover::refuted(const Subject &S, StringRef Script) {
+  Theorems.blank();
+  PVSClaim &Claim =
+      state(S, S.Name + "_fails", "THEOREM", cat("NOT (", S.Formula, ")"));
+  Claim.Outcome.Result = Verdict::Fails;
+  if (S.Kind != CheckKind::Example && !Doubt.empty()) {
+    Claim.Outcome.Result = Verdict::Unknown;
+    Claim.Outcome.Detail = Doubt;
+  }
+  Theorems.proof(Claim.Formula, cat("(then ", Script, ")"));
+  return Claim.Outcome;
+}
+
+void Prover::conjectured(const Subject &S, StringRef Reason) {
+  Theorems.blank();
+  Theorems.comment(cat("Not proved: ", Reason, "."));
+  PVSClaim &Claim = state(S, S.Name, "CONJECTURE", S.Formula);
+  Claim.IsConjecture = true;
+  Claim.Outcome.Detail = Reason;
+}
+
+void Prover::unstated(CheckKind Kind, StringRef Name, StringRef Reason) {
+  Theorems.blank();
+  Theorems.comment(cat(Name, " is not stated: ", Reason, "."));
+  Claims.push_back({{.Kind = Kind,
+                     .Name = Name.str(),
+                     .System = Sys.Source.Name.str(),
+                     .Detail = Reason.str()}});
+}
+
+Theory Prover::startProof(StringRef Base) const {
+  Theory T;
+  T.declare(cat("IMPORTING ", Base.empty() ? ModelName : Base));
+  T.declare(Variables);
+  return T;
+}
+
+std::string Prover::nameProof(StringRef Stem) {
+  return TheoryNames.global(cat(Sys.Source.Name, "_", Stem));
+}
+
+void Prover::addProof(const Theory &T, StringRef Name,
+                      ArrayRef<std::string> Params) {
+  Imports.push_back(Name.str());
+  Proofs += T.str(Params.empty() ? Name.str()
+                                 : cat(Name, "[(IMPORTING ", ModelName, ") ",
+                                       llvm::join(Params, ", "), "]"));
+}
+
+std::string Prover::cite(StringRef Theory, ArrayRef<std::string> Actuals,
+                         StringRef Lemma) {
+  return cat("(lemma \"", Theory,
+             Actuals.empty() ? "" : cat("[", llvm::join(Actuals, ", "), "]"),
+             ".", Lemma, "\") ");
+}
+
+Expected<std::string> Prover::run() {
+  Theory Steps;
+  defineSystem(Text, Steps);
+  if (Text.Unsupported.empty()) {
+    // Rules come first: they say whether an assumption can excuse a run.
+    proveRules(*this);
+    proveInvariants(*this);
+    proveExamples(*this);
+  }
+  if (!Text.Unsupported.empty())
+    return limitError(Text.Unsupported);
+
+  Theory Whole;
+  Whole.declare("IMPORTING fvs_numbers, fvs_list, fvs_gather");
+  Whole.Text += cat("\n", Text.Prelude.Text, Steps.Text, Definitions.Text);
+  Whole.proof("*_TCC*", "(grind)");
+  Theory Results;
+  Imports.insert(Imports.begin(), ModelName);
+  Results.declare("IMPORTING " + llvm::join(Imports, ", "));
+  Results.Text += Theorems.Text;
+  return Whole.str(ModelName) + Proofs + Results.str(TheoremsName);
+}
