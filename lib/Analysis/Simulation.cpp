@@ -3,10 +3,11 @@
 #include "fvs/Analysis/Simulation.h"
 #include "fvs/Analysis/LetterClasses.h"
 #include <numeric>
+#include <queue>
 
 using namespace fvs;
 
-static constexpr uint64_t MaxStates = 1 << 15, MaxWork = uint64_t(1) << 31;
+static constexpr uint64_t MaxStates = 1 << 15, MaxWork = uint64_t(1) << 29;
 
 Graph fvs::reverse(const Graph &G) {
   Graph::Array<EdgeId> Ends(G.numStates() + size_t(2));
@@ -64,60 +65,86 @@ struct Diagrams {
 template <typename Sets>
 bool Simulation::refine(const Graph &Reversed, Sets Letters) {
   StateId Size = Reversed.numStates();
-  llvm::BitVector Changed(Size, true);
   std::vector<uint64_t> Answers(Size);
-  std::vector<StateId> Answering(Size + 1);
-  SmallVector<MarkSet> Done;
+  std::vector<StateId> Answering(Size + 1), Kept(Size + 1);
+  llvm::BitVector Changed(Size, true), Able(Size);
   uint64_t Work = 0;
+
+  // The shortest row comes first: it is cheap, and shortens others the most.
+  std::vector<uint32_t> Counts;
+  using Entry = std::pair<uint32_t, StateId>;
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> Queue;
+  for (const llvm::BitVector &Row : Above) {
+    StateId S = Counts.size();
+    Queue.emplace(Counts.emplace_back(Row.count()), S);
+  }
+
+  auto Shorten = [&](StateId Worse, uint64_t Asked, ArrayRef<StateId> Others) {
+    llvm::BitVector &Row = Above[Worse];
+    uint32_t Left = 0;
+    if (Counts[Worse] < Others.size()) {
+      for (StateId Better : Row.set_bits())
+        if (Letters.covers(Answers[Better], Asked))
+          ++Left;
+        else
+          Row.reset(Better);
+    } else {
+      Able.reset();
+      for (StateId Better : Others) {
+        Kept[Left] = Better;
+        Left +=
+            int(Row.test(Better)) & int(Letters.covers(Answers[Better], Asked));
+      }
+      for (StateId Better : ArrayRef(Kept).take_front(Left))
+        Able.set(Better);
+      Row.swap(Able);
+    }
+    Work += std::min<size_t>(Counts[Worse], Others.size()) + Size / 256;
+    if (std::exchange(Counts[Worse], Left) != Left) {
+      Changed.set(Worse);
+      Queue.emplace(Left, Worse);
+    }
+  };
   auto Narrow = [&](StateId Target, MarkSet Marks) {
     size_t Count = 0;
-    for (StateId Better : Above[Target].set_bits()) {
-      Work += Reversed.arcs(Better).size() + 1;
-      for (EdgeId Id : Reversed.edgeIds(Better))
-        if (Edge E = Reversed.edge(Id); isAsGood(E.Marks, Marks)) {
+    for (auto [Index, Word] : llvm::enumerate(Above[Target].getData()))
+      for (uintptr_t Left = Word; Left; Left &= Left - 1) {
+        StateId Better = Index * sizeof Word * 8 + llvm::countr_zero(Left);
+        Work += Reversed.arcs(Better).size() + 1;
+        for (EdgeId Id : Reversed.edgeIds(Better)) {
+          Edge E = Reversed.edge(Id);
+          uint64_t Given = isAsGood(E.Marks, Marks) ? Letters.of(Id) : 0;
           Answering[Count] = E.To;
-          Count += !Answers[E.To];
-          Answers[E.To] = Letters.unite(Answers[E.To], Letters.of(Id));
+          Count += int(!Answers[E.To]) & int(Given != 0);
+          Answers[E.To] = Letters.unite(Answers[E.To], Given);
         }
-    }
-    for (EdgeId Id : Reversed.edgeIds(Target)) {
-      Edge E = Reversed.edge(Id);
-      if (E.Marks != Marks)
-        continue;
-      llvm::BitVector &Row = Above[E.To];
-      uint64_t Asked = Letters.of(Id);
-      for (auto [Index, Word] : llvm::enumerate(Row.getData()))
-        for (uintptr_t Left = Word; Left; Left &= Left - 1, ++Work) {
-          StateId Better = Index * sizeof Word * 8 + llvm::countr_zero(Left);
-          if (!Letters.covers(Answers[Better], Asked)) {
-            Row.reset(Better);
-            Changed.set(E.To);
-          }
-        }
-    }
-    for (StateId S : ArrayRef(Answering).take_front(Count))
+      }
+    ArrayRef<StateId> Others(Answering.data(), Count);
+    for (EdgeId Id : Reversed.edgeIds(Target))
+      if (Edge E = Reversed.edge(Id); E.Marks == Marks)
+        Shorten(E.To, Letters.of(Id), Others);
+    for (StateId S : Others)
       Answers[S] = 0;
   };
 
-  // States are often numbered breadth first, and so come before their targets.
-  while (Changed.any())
-    for (StateId Target : llvm::reverse(Reversed.states())) {
-      if (!Changed.test(Target))
-        continue;
-      Changed.reset(Target);
-      Done.clear();
-      for (Edge E : Reversed.edges(Target))
-        if (!llvm::is_contained(Done, E.Marks))
-          Narrow(Target, Done.emplace_back(E.Marks));
-      if (Work * Sets::Cost > MaxWork)
-        return false;
-    }
-  return true;
+  SmallVector<MarkSet> Done;
+  while (!Queue.empty() && Work * Sets::Cost <= MaxWork) {
+    StateId Target = Queue.top().second;
+    Queue.pop();
+    if (!Changed.test(Target))
+      continue;
+    Changed.reset(Target);
+    Done.clear();
+    for (Edge E : Reversed.edges(Target))
+      if (!llvm::is_contained(Done, E.Marks))
+        Narrow(Target, Done.emplace_back(E.Marks));
+  }
+  return Changed.none();
 }
 
 std::optional<Simulation> Simulation::of(Diagram &D, const Graph &G) {
   uint64_t Size = G.numStates();
-  if (Size > MaxStates || Size * G.numEdges() > MaxWork)
+  if (Size > MaxStates || Size * G.numEdges() > 4 * MaxWork)
     return std::nullopt;
   Simulation Result;
   Result.Wanted = (~G.Accept).finMarks();

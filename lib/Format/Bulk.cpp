@@ -345,6 +345,8 @@ Error fvs::readAutomata(Module &M, Diagnostics &Diags,
     auto *Read = File.Format == AutomatonFormat::AUT ? readAUT : readATT;
     if (Error E = Read(M, File.Text, Limits).moveInto(A->G))
       return E;
+    if (!A->G.numStates())
+      Diags.warning(A->Loc, "this file is empty, and so allows no trace");
     unsigned Count = 0;
     Lists.emplace_back(&Add(std::move(A), File.Stem, Count), &File);
   }
@@ -360,5 +362,11 @@ Error fvs::readAutomata(Module &M, Diagnostics &Diags,
           }))
         return E;
   }
+  // From here on only a message reads the text, so its pages can go.
+  for (const AutomatonFile &File : Files)
+    if (unsigned Id = Diags.sources().FindBufferContainingLoc(
+            locationOf(File.Text).Start))
+      const_cast<llvm::MemoryBuffer *>(Diags.sources().getMemoryBuffer(Id))
+          ->dontNeedIfMmap();
   return Error::success();
 }

@@ -1,276 +1,121 @@
 //===- Determinize.cpp - One path for each trace --------------------------===//
-//
-// A state leaves a set that holds one that simulates it, unless that could cost
-// its run the progress that it has made: see Löding and Pirogov, "New
-// Optimizations and Heuristics for Determinization of Büchi Automata" (2019).
-//
-//===----------------------------------------------------------------------===//
 
 #include "fvs/Transforms/Determinize.h"
+#include "Refine.h"
 #include "Subsets.h"
 #include "fvs/Analysis/Properties.h"
-#include "fvs/Transforms/Degeneralize.h"
+#include "fvs/Transforms/Complement.h"
+#include "fvs/Transforms/Minimize.h"
+#include "fvs/Transforms/Product.h"
 #include "fvs/Transforms/Quotient.h"
 #include "fvs/Transforms/Trim.h"
 
 using namespace fvs;
 
-static constexpr size_t MostRivals = 64;
-
-Expected<Determinizer::Method> Determinizer::prepare(Graph &G, Budget &Limits) {
-  if (G.Accept.isConstant()) {
-    G.dropMarks(G.Accept == Acceptance::all());
-    return Subsets;
-  }
-  Components All(G);
-  auto Kinds = classifyWeak(G, All, Limits);
-  if (!Kinds)
-    return Kinds.takeError();
-  if (!*Kinds) {
-    if (G.Accept != Acceptance::inf(0)) {
-      if (Error E = toBuchi(std::move(G), Limits).moveInto(G))
-        return E;
-      if (Error E = trim(std::move(G), Limits).moveInto(G))
-        return E;
-      return prepare(G, Limits);
-    }
-    if (Error E = spreadMarks(G, Limits))
-      return E;
-    return Trees;
-  }
-
-  bool Accepts = llvm::is_contained(**Kinds, Cycles::Accepted);
-  G.dropMarks(Accepts);
-  if (!Accepts || !llvm::is_contained(**Kinds, Cycles::Rejected))
-    return Subsets;
-  G.Accept = Acceptance::inf(0);
-  for (StateId S : G.states())
-    if ((**Kinds)[All.of(S)] == Cycles::Accepted)
-      for (EdgeId Id : G.edgeIds(S))
-        G.setMarks(Id, All.of(G.edge(Id).To) == All.of(S));
-  return Breakpoints;
-}
-
-Determinizer::Determinizer(Diagram &D, const Graph &G, Method How,
-                           const Simulation *Relation)
-    : D(D), G(G), How(How), All(G), Classes(LetterClasses::of(D, G)), Local(D),
-      Good(G.numStates()), Tags(G.numStates()), Places(G.numStates(), NoState),
-      Buckets(Classes ? Classes->size() : 1) {
-  for (uint32_t C = 0; How != Subsets && C != All.size(); ++C)
-    if (All.summarize(G, C).OnSome & 1)
-      for (StateId S : All.states(C))
-        Good.set(S);
-  if (Relation)
-    findRivals(*Relation);
-
-  SmallVector<TaggedMove> Starts;
-  for (StateId S : G.Starts)
-    Starts.push_back({S, 0, false});
-  SmallVector<Edge, 1> Ignored;
-  Tree.begin(uint32_t(0));
-  addEdge(TrueLabel, Starts, Ignored);
-}
-
-/// A run may give way to one in a later component, since that happens only
-/// finitely often.
-void Determinizer::findRivals(const Simulation &Relation) {
-  Rivals.resize(G.numStates());
-  for (StateId S : G.states())
-    for (StateId Better : Relation.above(S).set_bits()) {
-      if (Better >= G.numStates() || Rivals[S].size() == MostRivals)
-        break;
-      bool IsLater = How != Subsets && All.of(Better) < All.of(S);
-      bool IsLevel = How == Subsets || All.of(Better) == All.of(S);
-      if (IsLater ||
-          (IsLevel && (Better < S || !Relation.simulates(S, Better))))
-        Rivals[S].push_back(Better);
-    }
-}
-
-void Determinizer::dropSimulated() {
-  llvm::erase_if(Members, [&](StateId S) {
-    bool IsDropped = llvm::any_of(Rivals[S], [&](StateId Better) {
-      return Places[Better] <= Places[S] ||
-             (Places[Better] != NoState && All.of(Better) != All.of(S));
-    });
-    if (IsDropped)
-      Dropped.push_back(S);
-    return IsDropped;
-  });
-  while (!Dropped.empty())
-    Places[Dropped.pop_back_val()] = NoState;
-}
-
-void Determinizer::addEdge(Label On, ArrayRef<TaggedMove> Moves,
-                           SmallVectorImpl<Edge> &Edges) {
-  bool AllLeft = How == Breakpoints && llvm::none_of(Moves, [&](auto &M) {
-                   return M.Tag && Good.test(M.To);
-                 });
-  Members.clear();
-  for (const TaggedMove &M : Moves) {
-    uint32_t Tag = How == Trees ? Tree.nodeAfter(M)
-                                : (M.Tag || AllLeft) && Good.test(M.To);
-    uint32_t Place = How == Trees ? Tree.place(Tag) : !Tag;
-    if (Places[M.To] == NoState)
-      Members.push_back(M.To);
-    if (Place < Places[M.To]) {
-      Places[M.To] = Place;
-      Tags[M.To] = Tag;
-    }
-  }
-  if (!Rivals.empty())
-    dropSimulated();
-  if (Members.size() * 8 < G.numStates()) {
-    std::sort(Members.begin(), Members.end());
-  } else {
-    Members.clear();
-    for (StateId S : G.states())
-      if (Places[S] != NoState)
-        Members.push_back(S);
-  }
-
-  Key.assign(1, Members.size());
-  Key.append(Members);
-  for (uint32_t &Entry : Members) {
-    Places[Entry] = NoState;
-    Entry = Tags[Entry];
-  }
-  MarkSet Marks = AllLeft;
-  Parents.clear();
-  if (How == Trees)
-    if (uint32_t Mark = Tree.finish(Members, Parents);
-        Mark != SafraTree::NoMark) {
-      NumMarks = std::max(NumMarks, Mark + 1);
-      Marks = Mark < MaxMarks ? markBit(Mark) : 0;
-    }
-  if (How != Subsets)
-    Key.append(Members);
-  Key.append(Parents);
-  Edges.push_back({On, States.insert(Key), Marks});
-}
-
-Error Determinizer::expand(StateId Id, SmallVectorImpl<Edge> &Edges) {
-  Edges.clear();
-  InternTable::Key Own = States[Id];
-  uint32_t Count = Own[0];
-  if (How == Trees && Count)
-    Tree.begin(Own.drop_front(1 + 2 * Count));
-  Touched.clear();
-  for (uint32_t I = 1; I <= Count; ++I)
-    for (Edge E : G.edges(Own[I])) {
-      TaggedMove M = {E.To, How == Subsets ? 0 : Own[Count + I],
-                      bool(E.Marks & 1)};
-      // A run that enters a component starts afresh.
-      if (How == Trees && All.of(E.To) != All.of(Own[I]))
-        M = {E.To, 0, false};
-      if (!Classes) {
-        Touched.push_back(E.On);
-        Buckets[0].push_back(M);
-        continue;
-      }
-      for (uint32_t Class : Classes->within(E.On)) {
-        if (Buckets[Class].empty())
-          Touched.push_back(Class);
-        Buckets[Class].push_back(M);
-      }
-    }
-
-  if (Classes) {
-    std::sort(Touched.begin(), Touched.end());
-    for (uint32_t Class : Touched) {
-      addEdge(Classes->letters(Class), Buckets[Class], Edges);
-      Buckets[Class].clear();
-    }
-  } else if (Error E = splitLocally(Edges)) {
-    return E;
-  }
-  if (NumMarks > MaxMarks)
-    return limitError("the deterministic automaton needs more than " +
-                      Twine(MaxMarks) + " acceptance marks");
-  if (!Classes || !Classes->listsSteps())
-    mergeParallel(D, Edges);
-  return Error::success();
-}
-
-/// The first bucket has the moves, and Touched their labels. Equal moves are
-/// joined first, or each of their labels could double the classes.
-Error Determinizer::splitLocally(SmallVectorImpl<Edge> &Edges) {
-  SmallVector<Edge, 32> Joined;
-  for (auto [M, On] : llvm::zip_equal(Buckets[0], Touched))
-    Joined.push_back({On, M.To, MarkSet(M.Tag) << 1 | M.IsMarked});
-  mergeParallel(D, Joined);
-  Touched.clear();
-  for (const Edge &E : Joined)
-    Touched.push_back(E.On);
-  Error Outcome = Local.forEach(Touched, [&](Label On,
-                                             ArrayRef<uint32_t> Positions) {
-    Buckets[0].clear();
-    for (uint32_t Position : Positions) {
-      const Edge &E = Joined[Position];
-      Buckets[0].push_back({E.To, uint32_t(E.Marks >> 1), bool(E.Marks & 1)});
-    }
-    if (!Positions.empty())
-      addEdge(On, Buckets[0], Edges);
-  });
-  Buckets[0].clear();
-  return Outcome;
-}
-
-Acceptance Determinizer::acceptance() const {
-  if (How == Trees)
-    return SafraTree::acceptance(NumMarks);
-  return How == Subsets ? G.Accept : Acceptance::fin(0);
-}
-
-Graph fvs::padded(Graph G, StateId Size) {
-  while (G.numStates() < Size)
-    G.addState(false);
-  return G;
-}
-
-Expected<std::optional<Graph>> Determinizer::build(uint64_t Small,
-                                                   Budget &Limits) {
-  Graph Result;
-  Result.Starts = {0};
-  SmallVector<Edge, 32> Edges;
-  for (StateId Id = 0; Id != size(); ++Id) {
-    if (Error E = Limits.check(size(), "the deterministic automaton"))
-      return E;
-    if (Error E = expand(Id, Edges))
-      return E;
-    Result.addState(isFinal(Id), Edges);
-    if (Id < Small)
-      continue;
-    Small = 2 * uint64_t(Id);
-    Graph SoFar = padded(Result, size());
-    SoFar.Accept = acceptance();
-    auto Kinds = classifyWeak(SoFar, Components(SoFar), Limits);
-    if (!Kinds)
-      return Kinds.takeError();
-    if (!*Kinds)
-      return std::nullopt;
-  }
-  Result.Accept = acceptance();
-  return Result;
-}
+static constexpr size_t MostParts = 32;
+/// A larger result is not reduced.
+static constexpr StateId MostReduced = 1 << 14;
 
 Expected<std::optional<Graph>>
 fvs::determinizeIfSimple(Diagram &D, Graph G, uint64_t Small, Budget &Limits) {
   Expected<Determinizer::Method> How = Determinizer::prepare(G, Limits);
-  if (How && *How != Determinizer::Subsets) {
-    if (Error E = trim(reduceBySimulation(D, G), Limits).moveInto(G))
-      return E;
-    if (isDeterministic(D, G))
-      return G;
-    How = Determinizer::prepare(G, Limits);
-  }
   if (!How)
     return How.takeError();
   if (*How == Determinizer::Subsets)
     return buildSubsets(D, G, Limits);
-  std::optional<Simulation> Relation = Simulation::of(D, G);
+  // A trial on a large graph ends sooner than the simulation would.
+  std::optional<Simulation> Relation;
+  if (G.numStates() <= Small)
+    Relation = Simulation::of(D, G);
   return Determinizer(D, G, *How, Relation ? &*Relation : nullptr)
       .build(Small, Limits);
+}
+
+static Expected<Graph> determinizeWhole(Diagram &D, Graph G, Budget &Limits) {
+  bool HasCondition = !G.Accept.isConstant();
+  auto Result = determinizeIfSimple(D, std::move(G), UINT64_MAX, Limits);
+  if (!Result)
+    return Result.takeError();
+  if (!HasCondition || (*Result)->numStates() > MostReduced)
+    return std::move(**Result);
+  return minimize(D, std::move(**Result), Limits);
+}
+
+/// The accepting components of the prepared \p G, with the weak ones together.
+static std::vector<llvm::BitVector> findParts(const Graph &G) {
+  Components All(G);
+  std::vector<llvm::BitVector> Parts(1, llvm::BitVector(G.numStates()));
+  for (uint32_t C = 0; C != All.size() && Parts.size() <= MostParts + 1; ++C) {
+    Components::Summary Inside = All.summarize(G, C);
+    if (!Inside.OnSome)
+      continue;
+    llvm::BitVector &Part =
+        Inside.OnAll ? Parts[0] : Parts.emplace_back(G.numStates());
+    for (StateId S : All.states(C))
+      Part.set(S);
+  }
+  if (Parts[0].none())
+    Parts.erase(Parts.begin());
+  return Parts;
+}
+
+/// Determinizes for one part at a time, and unites the results. Runs in
+/// different parts then need no order among them, which can save a factorial.
+static Expected<Graph> determinizeParts(Diagram &D, const Graph &G,
+                                        ArrayRef<llvm::BitVector> Parts,
+                                        Budget &Limits) {
+  Expected<Graph> Rejected = keepFinite(G, Limits);
+  if (Rejected)
+    Rejected = minimize(D, std::move(*Rejected), Limits);
+  if (Rejected)
+    Rejected = complement(D, std::move(*Rejected), Limits);
+  for (const llvm::BitVector &Part : Parts) {
+    if (!Rejected)
+      return Rejected;
+    Graph Own = G;
+    for (StateId S : G.states())
+      for (EdgeId Id : G.edgeIds(S))
+        Own.setMarks(Id, Part.test(S) ? G.edge(Id).Marks : 0);
+    Expected<Graph> Next = keepInfinite(std::move(Own), Limits);
+    if (Next)
+      Next = determinizeWhole(D, std::move(*Next), Limits);
+    if (Next)
+      Next = complement(D, std::move(*Next), Limits);
+    if (Next)
+      Next = product(D, *Rejected, *Next, Limits);
+    Rejected = Next ? minimize(D, std::move(*Next), Limits) : std::move(Next);
+  }
+  if (!Rejected)
+    return Rejected;
+  return complement(D, std::move(*Rejected), Limits);
+}
+
+/// Either way can be far better, so both get a growing number of states.
+static Expected<Graph> determinizeBest(Diagram &D, const Graph &G,
+                                       ArrayRef<llvm::BitVector> Parts,
+                                       Budget &Limits) {
+  for (uint64_t Most = 1024; Most < Limits.MaxStates; Most *= 8) {
+    Budget Trial = Limits;
+    Trial.MaxStates = Most;
+    std::string Ignored;
+    std::optional<Graph> Whole, United;
+    if (Error E =
+            takeLimit(determinizeWhole(D, G, Trial).moveInto(Whole), Ignored))
+      return E;
+    if (Whole && Whole->numStates() <= G.numStates())
+      return std::move(*Whole);
+    if (Error E = takeLimit(
+            determinizeParts(D, G, Parts, Trial).moveInto(United), Ignored))
+      return E;
+    // A parity condition is simpler for later passes, and worth some states.
+    if (Whole && (!United || Whole->numStates() <= United->numStates() * 1.125))
+      return std::move(*Whole);
+    if (United)
+      return std::move(*United);
+    if (Most > MostReduced)
+      break;
+  }
+  return determinizeWhole(D, G, Limits);
 }
 
 Expected<Graph> fvs::determinize(Diagram &D, Graph G, Budget &Limits) {
@@ -278,10 +123,21 @@ Expected<Graph> fvs::determinize(Diagram &D, Graph G, Budget &Limits) {
     return G;
   if (Error E = trim(std::move(G), Limits).moveInto(G))
     return E;
-  auto Result = determinizeIfSimple(D, std::move(G), UINT64_MAX, Limits);
-  if (!Result)
-    return Result.takeError();
-  return std::move(**Result);
+  Expected<Determinizer::Method> How = Determinizer::prepare(G, Limits);
+  if (How && *How != Determinizer::Subsets) {
+    if (Error E = reduce(D, std::move(G), false, Limits).moveInto(G))
+      return E;
+    if (isDeterministic(D, G))
+      return G;
+    How = Determinizer::prepare(G, Limits);
+  }
+  if (!How)
+    return How.takeError();
+  if (*How == Determinizer::Trees)
+    if (auto Parts = findParts(G);
+        Parts.size() > 1 && Parts.size() <= MostParts)
+      return determinizeBest(D, G, Parts, Limits);
+  return determinizeWhole(D, std::move(G), Limits);
 }
 
 Expected<Graph> fvs::buildPrefixAutomaton(Diagram &D, Graph G, Budget &Limits) {

@@ -14,9 +14,12 @@ using namespace fvs;
 /// Safra's construction only tests for an obligation, so it gets this many
 /// states for each old one, and this many more.
 static constexpr uint64_t TrialFactor = 16, TrialStates = 4096;
+/// And it gets no more states than this, divided by the number of old edges.
+static constexpr uint64_t TrialWork = 1 << 20;
 /// A smaller graph is renumbered even if it is minimal already.
 static constexpr StateId LeastLeftInPlace = 4096;
-static constexpr unsigned MostRounds = 8;
+static constexpr StateId MostSimulated = 4096, MostSimulatedOften = 256;
+static constexpr unsigned MostRounds = 8, MostEdgesRemarked = 1 << 12;
 
 static bool isComplete(Diagram &D, const Graph &G, StateId S) {
   SmallVector<Label> Labels;
@@ -96,27 +99,70 @@ static Expected<Graph> mergeBisimilar(Diagram &D, Graph G, Budget &Limits) {
   return collapse(D, G, *Lowest, ListsSteps, Numbers);
 }
 
-static Expected<Graph> reduce(Diagram &D, Graph G, bool IsDeterministic,
-                              Budget &Limits) {
+/// Moves the marks that a state has on all its edges within its component to
+/// the edges that enter it. States that differed only in those then look alike.
+static Error pullMarks(Graph &G, Budget &) {
+  Components All(G);
+  std::vector<MarkSet> Common(G.numStates(), ~MarkSet(0));
+  for (StateId S : G.states())
+    for (Edge E : G.edges(S))
+      if (All.of(E.To) == All.of(S))
+        Common[S] &= E.Marks;
+  for (StateId S : G.states())
+    for (EdgeId Id : G.edgeIds(S)) {
+      Edge E = G.edge(Id);
+      bool IsInner = All.of(E.To) == All.of(S);
+      G.setMarks(Id, IsInner ? (E.Marks & ~Common[S]) | Common[E.To] : 0);
+    }
+  return Error::success();
+}
+
+static Expected<Graph> reduceOnce(Diagram &D, Graph G, bool IsDeterministic,
+                                  Budget &Limits) {
+  if (IsDeterministic)
+    return mergeBisimilar(D, std::move(G), Limits);
+  for (auto *Reduce : {reduceBySimulation, reduceByBackwardSimulation}) {
+    if (Error E = Limits.poll(G.numStates(), "the reduction"))
+      return E;
+    if (Error E = trim(Reduce(D, G), Limits).moveInto(G))
+      return E;
+  }
+  return G;
+}
+
+Expected<Graph> fvs::reduce(Diagram &D, Graph G, bool IsDeterministic,
+                            Budget &Limits) {
   simplifyMarks(G);
   if (Error E = mergeBisimilar(D, std::move(G), Limits).moveInto(G))
     return E;
-  // Each reduction can make room for the others.
-  for (unsigned Round = 0; !IsDeterministic && Round != MostRounds; ++Round) {
-    std::pair Before(G.numStates(), G.numEdges());
-    for (auto *Reduce : {reduceBySimulation, reduceByBackwardSimulation}) {
-      if (Error E = Limits.poll(G.numStates(), "the reduction"))
+  // With its marks elsewhere a graph may shrink further. That is rare in a
+  // deterministic conjunction of many rules, and slow in a large simulation.
+  bool IsConjunction = G.Accept.isGeneralizedBuchi() && G.Accept.numMarks() > 1;
+  bool Pays = IsDeterministic
+                  ? G.numEdges() <= (IsConjunction ? 256 : MostEdgesRemarked)
+                  : G.numStates() <= MostSimulatedOften;
+  if (!IsDeterministic && G.numStates() <= MostSimulated) {
+    if (Error E = Pays ? Error::success() : pullMarks(G, Limits))
+      return E;
+    if (Error E = reduceOnce(D, std::move(G), false, Limits).moveInto(G))
+      return E;
+  }
+  for (unsigned Round = 0; Pays && Round != MostRounds; ++Round) {
+    Pays = false;
+    for (auto *MoveMarks : {pullMarks, spreadMarks}) {
+      Graph Other = G;
+      if (Error E = MoveMarks(Other, Limits))
         return E;
-      if (Error E = trim(Reduce(D, G), Limits).moveInto(G))
+      if (llvm::equal(Other.edges(), G.edges()) &&
+          (IsDeterministic || MoveMarks == pullMarks))
+        continue;
+      if (Error E = reduceOnce(D, std::move(Other), IsDeterministic, Limits)
+                        .moveInto(Other))
         return E;
-      if (Error E = spreadMarks(G, Limits))
-        return E;
+      Pays |= Other.numStates() * 1.01 < G.numStates();
+      if (Other.numStates() < G.numStates())
+        G = std::move(Other);
     }
-    if (Round && std::pair(G.numStates(), G.numEdges()) >= Before)
-      break;
-    if (G.numStates() >= LeastLeftInPlace &&
-        G.numStates() * 1.01 > Before.first)
-      break;
   }
   return absorbTransientStates(D, std::move(G));
 }
@@ -160,11 +206,12 @@ Expected<Graph> fvs::minimize(Diagram &D, Graph G, Budget &Limits) {
       return E;
     G = Reduced;
     // Past this size, the result is of use only for an obligation.
-    Small = std::min<uint64_t>(4 * G.numStates() + 16, 256);
+    Small = G.numStates() <= 64 ? 4 * G.numStates() + 16 : 32;
   }
   if (!IsWeak)
     Trial.MaxStates =
-        std::min(Limits.MaxStates, TrialFactor * G.numStates() + TrialStates);
+        std::min({Limits.MaxStates, TrialFactor * G.numStates() + TrialStates,
+                  TrialWork / (G.numEdges() + 1)});
   auto Tried =
       determinizeIfSimple(D, std::move(G), Small, IsWeak ? Limits : Trial);
   if (std::string Ignored; !Tried) {

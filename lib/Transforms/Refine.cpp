@@ -40,11 +40,6 @@ static uint64_t scramble(uint64_t Word) {
 static uint64_t hashEdges(const Graph &G, StateId S, const uint32_t *Hashes,
                           bool MayRepeat, SmallVectorImpl<uint64_t> &Terms) {
   uint64_t Sum = scramble(Hashes[S] + uint64_t(1));
-  if (!MayRepeat && !G.hasMarks()) {
-    for (Graph::Arc A : G.arcs(S))
-      Sum += scramble(uint64_t(A.On) << 32 | Hashes[A.To]);
-    return Sum;
-  }
   Terms.clear();
   for (Edge E : G.edges(S))
     Terms.push_back(scramble((uint64_t(E.On) << 32 | Hashes[E.To]) +
@@ -54,6 +49,51 @@ static uint64_t hashEdges(const Graph &G, StateId S, const uint32_t *Hashes,
     Terms.erase(llvm::unique(Terms), Terms.end());
   }
   return std::accumulate(Terms.begin(), Terms.end(), Sum);
+}
+
+/// A round of hashing for a graph with no marks and no repeated label.
+static void hashPlainEdges(const Graph &G, const uint32_t *Old, uint32_t *New) {
+  const Graph::Arc *Next = G.arcs().data();
+  for (StateId S = 0, Size = G.numStates(); S != Size; ++S) {
+    uint64_t Sum = Old[S] + uint64_t(1);
+    for (const Graph::Arc *End = G.arcs(S).end(); Next != End; ++Next) {
+      uint64_t Term =
+          (uint64_t(Next->On) << 32 | Old[Next->To]) * 0x9E3779B97F4A7C15ULL;
+      Sum += Term ^ Term >> 32;
+    }
+    New[S] = Sum * 0xBF58476D1CE4E5B9ULL >> 32;
+  }
+}
+
+/// Numbers the distinct pairs of hashes. Most are often seen to be alone by two
+/// bitmaps, which fit in the cache where a table does not.
+static void numberPairs(ArrayRef<uint32_t> Hashes, ArrayRef<uint32_t> Others,
+                        std::vector<uint32_t> &Numbers) {
+  uint64_t Bits = std::min<uint64_t>(16 * Hashes.size(), INT32_MAX);
+  llvm::BitVector Once(Bits), Twice(Bits);
+  for (uint64_t Hash : Hashes)
+    (Once.test(Hash * Bits >> 32) ? Twice : Once).set(Hash * Bits >> 32);
+
+  InternTable Table(2);
+  SmallVector<uint32_t, 128> Keys, Ids, Waiting;
+  Numbers.assign(Hashes.size(), NoState);
+  for (size_t S = 0; S != Hashes.size(); ++S) {
+    if (Twice.test(Hashes[S] * Bits >> 32)) {
+      Waiting.push_back(S);
+      Keys.append({Hashes[S], Others[S]});
+    }
+    if (Waiting.size() != 64 && S + 1 != Hashes.size())
+      continue;
+    Table.insertAll(Keys, {}, Ids);
+    for (auto [State, Id] : llvm::zip_equal(Waiting, Ids))
+      Numbers[State] = Id;
+    Keys.clear();
+    Ids.clear();
+    Waiting.clear();
+  }
+  uint32_t Next = Table.size();
+  for (uint32_t &Number : Numbers)
+    Number = Number == NoState ? Next++ : Number;
 }
 
 /// Hashes each state's future, one step deeper in each round, while that tells
@@ -82,31 +122,26 @@ static void guessColors(const Diagram &D, const Graph &G,
   llvm::BitVector Hit(std::min<uint64_t>(4 * Size, INT32_MAX));
   size_t Distinct = OnlyAscends ? 0 : 1;
   for (unsigned Round = 0; !OnlyAscends && Round != 48; ++Round) {
-    Hit.reset();
-    for (StateId S : G.states())
-      Others[S] = hashEdges(G, S, Hashes.data(), MayRepeat, Terms) >> 32;
+    if (!MayRepeat && !G.hasMarks())
+      hashPlainEdges(G, Hashes.data(), Others.data());
+    else
+      for (StateId S : G.states())
+        Others[S] = hashEdges(G, S, Hashes.data(), MayRepeat, Terms) >> 32;
     Hashes.swap(Others);
+    if (Round % 2 == 0 && Distinct < Size / 8)
+      continue;
+    Hit.reset();
+    uint64_t Bits = Hit.size();
     for (uint64_t Hash : Hashes)
-      Hit.set(Hash * Hit.size() >> 32);
+      Hit.set(Hash * Bits >> 32);
     size_t Before = std::exchange(Distinct, Hit.count());
+    // If all differ, they hit 4 (1 - e^(-1/4)) bits for each state.
+    bool AllDiffer = Distinct > Size * 0.882;
     bool IsSlow = Round >= 8 && Distinct < Size / 16;
-    if (Distinct <= Before + Before / (IsSlow ? 8 : 100))
+    if (AllDiffer || Distinct <= Before + Before / (IsSlow ? 4 : 100))
       break;
   }
-
-  constexpr size_t Batch = 64;
-  InternTable Table(2);
-  Table.clear(Distinct);
-  SmallVector<uint32_t, 2 * Batch> Keys, Ids;
-  Colors.resize(Size);
-  for (size_t First = 0; First < Size; First += Batch) {
-    Keys.clear();
-    Ids.clear();
-    for (size_t S = First; S != std::min(Size, First + Batch); ++S)
-      Keys.append({Hashes[S], Others[S]});
-    Table.insertAll(Keys, {}, Ids);
-    llvm::copy(Ids, Colors.begin() + First);
-  }
+  numberPairs(Hashes, Others, Colors);
 }
 
 namespace {

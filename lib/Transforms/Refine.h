@@ -36,6 +36,11 @@ Expected<std::vector<StateId>> findBisimilar(Diagram &D, const Graph &G,
 Graph collapse(Diagram &D, const Graph &G, ArrayRef<StateId> Representative,
                bool KeepsLabels, std::vector<StateId> &Numbers);
 
+/// Shrinks the trimmed \p G by bisimulation and, unless it \p IsDeterministic,
+/// by simulation. The language stays.
+Expected<Graph> reduce(Diagram &D, Graph G, bool IsDeterministic,
+                       Budget &Limits);
+
 } // namespace fvs
 
 #endif // FVS_LIB_TRANSFORMS_REFINE_H

@@ -94,13 +94,15 @@ void SubsetBuilder::addKey(ArrayRef<StateId> Targets) {
 void SubsetBuilder::expandByRows(StateId Id) {
   using Lanes [[gnu::vector_size(16)]] = uint32_t;
   uint32_t Row[MostRowWords], IsFinal = 0;
+  const uint32_t *Own[32 * MostFixedWords], **End = Own;
+  forEachMember(Id, [&](size_t S) { *End++ = &Rows[S * RowWords]; });
   for (size_t I = 0; I != RowWords; I += 4) {
     Lanes Sum = {};
-    forEachMember(Id, [&](size_t S) {
+    for (const uint32_t **Member = Own; Member != End; ++Member) {
       Lanes Part;
-      std::memcpy(&Part, &Rows[S * RowWords + I], sizeof Part);
+      std::memcpy(&Part, *Member + I, sizeof Part);
       Sum |= Part;
-    });
+    }
     std::memcpy(Row + I, &Sum, sizeof Sum);
   }
   for (size_t I = 0; I != Words; ++I)

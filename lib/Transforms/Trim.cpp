@@ -5,37 +5,40 @@
 
 using namespace fvs;
 
+/// From this many states on, trimming keeps their order, since copying them in
+/// any other would miss the cache at each.
+static constexpr StateId LeastKeptInOrder = 1 << 16;
+
 /// The states of \p Kept that can be reached through it, breadth first.
-/// \p Numbers gets each one's position.
-static std::vector<StateId> reachable(const Graph &G,
-                                      const llvm::BitVector &Kept,
-                                      std::vector<StateId> &Numbers) {
+static std::vector<StateId> reachable(const Graph &G, llvm::BitVector Kept) {
   std::vector<StateId> Order;
-  Numbers.assign(G.numStates(), NoState);
   auto Visit = [&](StateId S) {
-    if (Numbers[S] == NoState && Kept.test(S)) {
-      Numbers[S] = Order.size();
+    if (Kept.test(S)) {
+      Kept.reset(S);
       Order.push_back(S);
     }
   };
   llvm::for_each(G.Starts, Visit);
   for (size_t Next = 0;
        Next != Order.size() && Order.size() != G.numStates();) {
-    if (Next + 8 < Order.size())
-      __builtin_prefetch(G.arcs(Order[Next + 8]).data());
+    if (Next + 16 < Order.size())
+      __builtin_prefetch(G.arcs(Order[Next + 16]).data());
     for (Graph::Arc A : G.arcs(Order[Next++]))
       Visit(A.To);
   }
   return Order;
 }
 
-static Graph renumber(const Graph &G, ArrayRef<StateId> Order,
-                      ArrayRef<StateId> Numbers) {
+static Graph renumber(const Graph &G, ArrayRef<StateId> Order) {
+  std::vector<StateId> Numbers(G.numStates(), NoState);
+  for (auto [Number, S] : llvm::enumerate(Order))
+    Numbers[S] = Number;
   Graph Result;
   Result.Accept = G.Accept;
+  llvm::BitVector IsStart(Order.size());
   for (StateId S : G.Starts)
-    if (Numbers[S] == Result.Starts.size())
-      Result.Starts.push_back(Numbers[S]);
+    if (Numbers[S] != NoState && !IsStart.test(Numbers[S]))
+      IsStart.set(Result.Starts.emplace_back(Numbers[S]));
   for (StateId S : Order) {
     Result.addState(G.isFinal(S));
     for (Edge E : G.edges(S))
@@ -46,8 +49,7 @@ static Graph renumber(const Graph &G, ArrayRef<StateId> Order,
 }
 
 Graph fvs::restrictTo(const Graph &G, const llvm::BitVector &Kept) {
-  std::vector<StateId> Numbers, Order = reachable(G, Kept, Numbers);
-  return renumber(G, Order, Numbers);
+  return renumber(G, reachable(G, Kept));
 }
 
 /// The states from which a trace is accepted. Sweeping backwards over the edges
@@ -96,10 +98,16 @@ Expected<Graph> fvs::trim(Graph G, Budget &Limits) {
     return Live.takeError();
   if (Live->all() && isReachedInOrder(G))
     return G;
-  std::vector<StateId> Numbers, Order = reachable(G, *Live, Numbers);
+  std::vector<StateId> Order = reachable(G, *Live);
   if (Order.size() == G.numStates())
     return G;
-  return renumber(G, Order, Numbers);
+  if (Order.size() >= LeastKeptInOrder) {
+    Live->reset();
+    for (StateId S : Order)
+      Live->set(S);
+    llvm::copy(Live->set_bits(), Order.begin());
+  }
+  return renumber(G, Order);
 }
 
 Expected<Graph> fvs::keepFinite(Graph G, Budget &Limits) {

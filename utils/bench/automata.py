@@ -117,7 +117,7 @@ def finite(folder: Path) -> None:
     for n in (14, 19):
         save(folder, "a", nth_from_end(n))
         race_finite(table, folder, f"letter {n} from the end", "determinize,minimize")
-    for size in (150, 300):
+    for size in (100, 150):
         save(folder, "a", random_nfa(size, 1))
         race_finite(table, folder, f"random, {size} states", "determinize")
     for size, copies in ((10**4, 1), (10**6, 1), (10**6, 10)):
@@ -140,8 +140,9 @@ def huge(folder: Path) -> None:
 def random_buchi(states: int, density: float, seed: int, deterministic: bool = False) -> str:
     """Over one proposition, with half of the states accepting."""
     rng = random.Random(seed)
-    edges = ([(s, rng.randrange(states), a) for s in range(states) for a in (0, 1)]
-             if deterministic else random_edges(states, 2, density, seed))
+    edges: list[tuple[int, ...]] = (
+        [(s, rng.randrange(states), a) for s in range(states) for a in (0, 1)]
+        if deterministic else random_edges(states, 2, density, seed))
     bodies: list[list[str]] = [[f"State: {s}" + " {0}" * (s % 2)] for s in range(states)]
     for s, t, letter in edges:
         bodies[s].append(f"[{'!' * letter}0] {t}")
