@@ -174,7 +174,8 @@ bool Sema::lowerConst(Symbol &S, const Node &Decl, bool IsFirst) {
     Val = Ty ? convertNow(*S.Override, {}, Ty)
              : expect(*S.Override, {},
                       Val->Ty->isInteger() ? Ctx.intType() : Val->Ty);
-  if (!(Val = fold(Val)))
+  Val = fold(Val);
+  if (!Val)
     return false;
   if (IsFirst) {
     S.Val = Val;
@@ -381,9 +382,10 @@ void Sema::lowerGhost(Signal &Ghost, const Node &Decl) {
   Scope S = {.Place = "a ghost's start value"};
   for (const Variable *V : Ghost.Params)
     S = withVariable(S, V->Name, V);
-  if (const Node *Start = Decl.expression())
-    Ghost.Initial = convertNow(*Start, S, Ghost.Ty);
-  else if (!(Ghost.Initial = defaultValue(Ghost.Ty, Ghost.Loc)))
+  const Node *Start = Decl.expression();
+  Ghost.Initial = Start ? convertNow(*Start, S, Ghost.Ty)
+                        : defaultValue(Ghost.Ty, Ghost.Loc);
+  if (!Start && !Ghost.Initial)
     error(Ghost.Loc, "'" + Ghost.Name + "' is opaque, and needs a start value");
 
   S.Place = "a ghost's definition";

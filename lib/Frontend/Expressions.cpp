@@ -101,9 +101,11 @@ const Type *Sema::lowerAlike(ArrayRef<const Node *> Nodes, const Scope &S,
   for (auto [I, N] : llvm::enumerate(Nodes)) {
     if (I == Lead)
       continue;
-    if (!Common)
-      Ops[I] = needsHint(*N, S) ? nullptr : lower(*N, S);
-    else if ((Ops[I] = expect(*N, S, Hint)))
+    if (Common)
+      Ops[I] = expect(*N, S, Hint);
+    else if (!needsHint(*N, S))
+      Ops[I] = lower(*N, S);
+    if (Common && Ops[I])
       Common = commonType(Common, Ops[I]->Ty);
   }
   return llvm::is_contained(Ops, nullptr) ? nullptr : Common;

@@ -79,7 +79,8 @@ public:
 private:
   const Slot *addSlot(const Twine &Name, const Type *Ty, Location Loc);
   void declare(const Node &Production);
-  void lowerChoice(const Node &Choice, const Scope &Where, Occurrence Place);
+  void lowerChoice(const Node &Choice, const Scope &Where,
+                   const Occurrence &Place);
   void lowerSymbol(Occurrence &O, Scope &Where);
   void checkRecursion();
   std::string describeCycle(const Occurrence &Through) const;
@@ -197,7 +198,7 @@ void GrammarLowering::lowerSymbol(Occurrence &O, Scope &Where) {
 
 /// \p Place says where \p Choice stands in its production.
 void GrammarLowering::lowerChoice(const Node &Choice, const Scope &Outer,
-                                  Occurrence Place) {
+                                  const Occurrence &Place) {
   for (const Node *Sequence : Choice.all(Node::Sequence)) {
     Scope Where = Outer;
     SmallVector<Item> Items = itemsOf(*Sequence);

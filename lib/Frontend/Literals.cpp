@@ -115,12 +115,13 @@ const Expr *Sema::lowerMap(const Node &N, const Scope &S, const Type *Hint) {
       return error(N.loc(), "a map has a value for every key; add '_: VALUE'");
     Rest = Entries.pop_back_val().second;
   }
-  for (auto [Key, Val] : llvm::reverse(Entries))
-    if (!(Rest = checkSize(
-              B.make(Expr::Conditional, Hint->Element,
-                     {B.test(Expr::Equal, {B.read(V), Key}), Val, Rest}),
-              N.loc())))
+  for (auto [Key, Val] : llvm::reverse(Entries)) {
+    const Expr *IsKey = B.test(Expr::Equal, {B.read(V), Key});
+    Rest = checkSize(
+        B.make(Expr::Conditional, Hint->Element, {IsKey, Val, Rest}), N.loc());
+    if (!Rest)
       return nullptr;
+  }
   Expr *E = B.make(Expr::Tabulate, Hint, Rest);
   E->Var = V;
   return E;
@@ -181,7 +182,8 @@ const Expr *Sema::lowerRecord(const Node &N, const Type *Ty, const Expr *Base,
     if (Base && Op) {
       Expr *E = B.make(Expr::With, Ty, {Base, Op});
       E->Imm = I;
-      if (!(Base = checkSize(E, Loc)))
+      Base = checkSize(E, Loc);
+      if (!Base)
         return nullptr;
     }
   }

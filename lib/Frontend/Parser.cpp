@@ -258,10 +258,10 @@ void TreeParser::exitEveryRule(antlr4::ParserRuleContext *) {
   case Rule##Name:                                                             \
     return Tree.reduce(Rule.Mark, Node::Name, Text);
 #include "Node.def"
-  case RuleArithmeticInfix:
-    return Tree.reduce(Rule.Mark, Node::Infix, Text);
   case RuleMinus:
     return Tree.reduce(Rule.Mark, Node::Prefix, Text);
+  case RuleArithmeticInfix:
+    return Tree.reduce(Rule.Mark, Node::Infix, Text);
   case RuleOperand:
   case RuleNumber:
   case RulePlace:
@@ -353,9 +353,11 @@ std::string TreeParser::describe(ArrayRef<size_t> Expected) {
       Words.push_back(Type == RECORD ? "fields in braces"
                                      : "'" + spelling(Type) + "'");
   }
-  std::ranges::stable_partition(Words, [](const std::string &Word) {
+  // Punctuation, which has the low token types, reads better at the end.
+  auto IsWord = [](const std::string &Word) {
     return Word[0] != '\'' || llvm::isAlpha(Word[1]);
-  });
+  };
+  std::rotate(Words.begin(), llvm::find_if(Words, IsWord), Words.end());
   std::string Last = Words.pop_back_val();
   return Words.empty() ? Last : llvm::join(Words, ", ") + " or " + Last;
 }

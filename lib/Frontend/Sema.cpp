@@ -111,18 +111,21 @@ bool Sema::bindFields(const Node &N, Scope &S,
   return IsGood;
 }
 
-const Node &Sema::unwrap(const Node &N, Scope &S) {
-  if (N.K != Node::Reference)
-    return N;
-  const Local *L = S.Locals;
-  while (L && L->Name != N.Text && !(L->Ev && findField(L->Ev->Params, N.Text)))
-    L = L->Outer;
-  if (!L || !L->Syntax)
-    return N;
-  S.System = L->Closure->System;
-  S.Locals = L->Closure->Locals;
-  S.Within = L->Closure->Within;
-  return unwrap(*L->Syntax, S);
+const Node &Sema::unwrap(const Node &Written, Scope &S) {
+  const Node *N = &Written;
+  while (N->K == Node::Reference) {
+    const Local *L = S.Locals;
+    while (L && L->Name != N->Text &&
+           !(L->Ev && findField(L->Ev->Params, N->Text)))
+      L = L->Outer;
+    if (!L || !L->Syntax)
+      break;
+    S.System = L->Closure->System;
+    S.Locals = L->Closure->Locals;
+    S.Within = L->Closure->Within;
+    N = L->Syntax;
+  }
+  return *N;
 }
 
 void Sema::expand(const Node &Decl, Location Use, const Scope &S,

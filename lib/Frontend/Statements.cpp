@@ -109,8 +109,8 @@ void SystemLowering::lowerStatement(const Node &N, const Scope &Where,
     lowerBlock(*N.find(Node::Block), Where, Result, Own.Body);
     if (const Node *Else = N.find(Node::Block, 1))
       lowerBlock(*Else, Where, Result, Own.Else);
-    else if ((Else = N.find(Node::IfStmt)))
-      lowerStatements(Else, Where, Result, Own.Else);
+    else if (const Node *ElseIf = N.find(Node::IfStmt))
+      lowerStatements(ElseIf, Where, Result, Own.Else);
     break;
   case Node::LoopStmt:
     Own = lowerLoop(N, Where, Result);

@@ -50,7 +50,8 @@ void SystemLowering::lowerStart(const Node &Decl, StateVariable &V) {
   const Node *Start = Decl.expression(), *Filter = Decl.expression(1);
   Scope Where = scope("a start value", 0);
   if (!Start) {
-    if (!(V.Initial = S.defaultValue(V.Var->Ty, V.Var->Loc)))
+    V.Initial = S.defaultValue(V.Var->Ty, V.Var->Loc);
+    if (!V.Initial)
       S.error(V.Var->Loc, "'" + V.Var->Name +
                               "' holds an opaque value, and so needs a start "
                               "value, or 'any'");
@@ -114,7 +115,8 @@ SystemLowering::lowerStep(const Node &Step, const Scope &Where,
     if (Arguments)
       S.error(Arguments->loc(), "an internal step has no arguments");
   } else {
-    if (!(T.Ev = S.findEvent(Step.Text, Step.nameLoc()))) {
+    T.Ev = S.findEvent(Step.Text, Step.nameLoc());
+    if (!T.Ev) {
       const Symbol *Sym = Sema::find(S.Values, Step.Text);
       if (!Sym || Sym->K != Symbol::Kind::Event)
         S.unknownName(Step,

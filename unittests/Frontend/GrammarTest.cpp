@@ -92,7 +92,7 @@ private:
     }
     if (MayRecur && Random() % 2) {
       size_t X = Random() % Rules.size();
-      Text += 'A' + X;
+      Text += char('A' + X);
       return [this, X] { return Derived[X]; };
     }
     std::string Letter = Random() % 8 ? std::string(1, 'a' + Random() % 2) : "";
