@@ -29,7 +29,7 @@ Effects::Effects(System &Sys, const System::Pieces &Pieces, Layout &L,
         }));
   // No step is numbered 0, and the first remark is IsFinal.
   StepKeys.insert({0});
-  Masks.resize(2 * L.numWords());
+  Masks.resize(L.numWords());
   MoveOf.resize(1);
   RemarkKeys.insert({0});
   Remarks.resize(1);
@@ -60,25 +60,25 @@ MoveId Effects::intern(const Move &Made) {
 
 uint32_t Effects::addStep(const Move &Made, ArrayRef<Write> Writes,
                           Layout::View &S) {
-  size_t Words = L.numWords();
-  SmallVector<Word, 8> Both(2 * Words);
-  L.makeMasks(Writes, S, Both.data(), Both.data() + Words);
+  SmallVector<Mask, 2> Effect(L.numWords());
+ L.makeMasks(Writes, S, Effect.data());
   MoveId Id = intern(Made);
   if (!Known->isFull()) {
     Key K = {Id};
-    for (Word W : Both)
-      append(K, W);
+    for (const Mask &M : Effect)
+ for (Word W : {M.Keep, M.Set, M.Moved, M.Shift})
+ append(K, W);
     if (uint32_t Result = StepKeys.insert(K); Result < MoveOf.size())
       return Result;
   }
-  Masks.append(Both);
+  Masks.append(Effect);
   MoveOf.push_back(Id);
   return MoveOf.size() - 1;
 }
 
 void Effects::forgetPassing() {
   MoveOf.truncate(StepKeys.size());
-  Masks.truncate(MoveOf.size() * 2 * L.numWords());
+  Masks.truncate(MoveOf.size() * L.numWords());
 }
 
 uint32_t Effects::addRemark(Remark R) {
@@ -93,12 +93,30 @@ Effects::Remark Effects::fault(const Move &Made, bool Excuses) {
   return {{.K = Note::Fault, .Made = intern(Made)}, 0, Excuses};
 }
 
+/// Each longer value of a collection is a copy, so one that grows at every step
+/// would use up the memory long before there are many states.
+static std::optional<Failure> findOvergrown(const System &Sys, ArrayRef<Write> Writes) {
+  constexpr size_t MaxLength = 2048;
+  const Context &Ctx = Sys.module().Ctx;
+  for (const Write &W : Writes) {
+    const Variable &V = *Sys.slots()[W.Slot];
+    const Type *T = V.Ty;
+    for (Value Index : W.Path)
+      T = T->K == Type::Record ? T->Fields[Index].Ty : T->Element;
+    if (T->isCollection() && Ctx.parts(W.Val).size() > MaxLength && !Ctx.countValues(*T))
+      return Failure{Failure::TooLarge, ("'" + V.Name + "' keeps growing, past " + Twine(MaxLength) + " elements").str(), V.Loc};
+  }
+  return std::nullopt;
+}
+
 void Effects::run(unsigned Job, Layout::View &S,
                   SmallVectorImpl<uint32_t> &Results) {
   if (Job < Pieces.NumActions)
     return Sys.runAction(Job, S, [&](const Move &Made, ArrayRef<Write> Writes) {
-      Results.push_back(Made.Fault ? addRemark(fault(Made, /*Excuses=*/true))
-                                   : addStep(Made, Writes, S));
+      Move Checked = Made;
+      if (!Checked.Fault)
+        Checked.Fault = findOvergrown(Sys, Writes);
+      Results.push_back(Checked.Fault ? addRemark(fault(Checked, /*Excuses=*/true)) : addStep(Made, Writes, S));
     });
 
   Job -= Pieces.NumActions;

@@ -1,7 +1,7 @@
 //===- Effects.h - What a system does to packed states --------------------===//
 //
 // The jobs of a search are a system's actions, the parts of its invariants, its
-// signals and its test for a final state. A result stands for a pair of masks
+// signals and its test for a final state. A result stands for the masks
 // that make a successor, or for a remark on the state.
 //
 //===----------------------------------------------------------------------===//
@@ -33,8 +33,8 @@ public:
     return Remarks[Result & ~RemarkBit];
   }
 
-  /// For each result, the words to keep and then those to set.
-  const Word *masks() const { return Masks.data(); }
+  /// For each result, a mask for each word.
+ const Mask *masks() const { return Masks.data(); }
   MoveId move(uint32_t Result) const { return MoveOf[Result]; }
   MoveId intern(const Move &Made);
 
@@ -57,7 +57,7 @@ private:
 
   InternTable MoveKeys, StepKeys, RemarkKeys;
   llvm::StringMap<uint32_t> Messages;
-  SmallVector<Word, 0> Masks;
+  SmallVector<Mask, 0> Masks;
   SmallVector<MoveId, 0> MoveOf;
   std::vector<Remark> Remarks;
 };

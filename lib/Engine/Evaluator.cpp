@@ -82,6 +82,39 @@ Result Evaluator::readLeaf(const Expr &E, ArrayRef<Value> Path) {
   return Env.read(E, Args, Path);
 }
 
+/// The length of \p List, if the environment has that apart from its elements.
+/// It is asked with a Length leaf that names the variable; if it answers, a path
+/// may have an index into that list.
+static Result lengthOf(Evaluator &Eval, Environment &Env, const Expr &List) {
+  if (List.Ty->K != Type::List)
+    return std::nullopt;
+  const Expr *Root = &List;
+  while (Root->K == Expr::Field || Root->K == Expr::Index)
+    Root = Root->Ops[0];
+  if (Root->K != Expr::Read || llvm::is_contained(llvm::make_first_range(Eval.Bindings), Root->Var))
+    return std::nullopt;
+  SmallVector<Value, 4> Path;
+  const Expr *E = &List;
+  for (; E->K == Expr::Field || (E->K == Expr::Index && E->op(0).Ty->K == Type::Map); E = E->Ops[0]) {
+    Result Key = E->K == Expr::Field ? E->Imm : Eval.evaluate(E->op(1));
+    if (!Key)
+      return Key;
+    Path.insert(Path.begin(), *Key);
+  }
+  if (E != Root)
+    return std::nullopt;
+  return Env.read({.K = Expr::Length, .Ty = Root->Ty, .Var = Root->Var}, {}, Path);
+}
+
+/// Which element of such a list \p E is, if that one exists.
+static Result position(Evaluator &Eval, Environment &Env, const Expr &E) {
+  Result Length = lengthOf(Eval, Env, E.op(0));
+  if (!Length)
+    return Length;
+  Result Index = E.K == Expr::Index ? Eval.evaluate(E.op(1)) : E.K == Expr::Last ? *Length - 1 : 0;
+  return Index && *Index >= 0 && *Index < *Length ? Index : std::nullopt;
+}
+
 /// The part of \p E at \p Path. Fields and keys are handed down to the leaf, so
 /// that the environment is asked for no more of the state than is used.
 Result Evaluator::select(const Expr &E, SmallVectorImpl<Value> &Path) {
@@ -101,12 +134,21 @@ Result Evaluator::select(const Expr &E, SmallVectorImpl<Value> &Path) {
       Path.insert(Path.begin(), *Key);
       return select(E.op(0), Path);
     }
-    break;
-  default:
-    break;
+    [[fallthrough]];
+  case Expr::First:
+  case Expr::Last: {
+    if (Result Index = position(*this, Env, E)) {
+      Path.insert(Path.begin(), *Index);
+      return select(E.op(0), Path);
+    }
+    SmallVector<Value, 2> Ops;
+    Result Whole = evaluateAll(E.Ops, Ops) ? strict(E, Ops) : std::nullopt;
+    return Whole ? Ctx.select(*E.Ty, *Whole, Path) : Whole;
   }
-  Result Whole = evaluate(E);
-  return Whole ? Ctx.select(*E.Ty, *Whole, Path) : Whole;
+  default:
+    Result Whole = evaluate(E);
+    return Whole ? Ctx.select(*E.Ty, *Whole, Path) : Whole;
+  }
 }
 
 bool Evaluator::members(const Expr &E, SmallVectorImpl<Value> &Members) {
@@ -353,14 +395,24 @@ Result Evaluator::evaluate(const Expr &E) {
   case Expr::Tabulate:
     return tabulate(E);
   case Expr::Field:
-    return select(E, Values);
   case Expr::Index:
-    if (E.op(0).Ty->K == Type::Map)
-      return select(E, Values);
-    [[fallthrough]];
+  case Expr::First:
+  case Expr::Last:
+    return select(E, Values);
+  case Expr::Length:
+    if (Result Length = lengthOf(*this, Env, E.op(0)))
+      return Length;
+    break;
+  case Expr::Equal:
+  case Expr::NotEqual:
+    if (E.op(1).K == Expr::Make && E.op(1).Ops.empty())
+      if (Result Length = lengthOf(*this, Env, E.op(0)))
+        return (*Length == 0) == (E.K == Expr::Equal);
+    break;
   default:
-    return evaluateAll(E.Ops, Values) ? strict(E, Values) : std::nullopt;
+    break;
   }
+  return evaluateAll(E.Ops, Values) ? strict(E, Values) : std::nullopt;
 }
 
 static Error visitBindings(Context &Ctx, ArrayRef<const Variable *> Params,

@@ -19,6 +19,8 @@ Value Executor::current(const Branch *B, unsigned Slot, ArrayRef<Value> Path) {
 
 std::optional<Value> Executor::read(const Expr &Leaf, ArrayRef<Value> Args,
                                     ArrayRef<Value> Path) {
+  if (Leaf.K == Expr::Length)
+    return length(*Leaf.Var, Path);
   if (Leaf.K == Expr::At)
     return View.read(0) == Leaf.Imm;
   if (Leaf.K == Expr::Read)
@@ -26,6 +28,13 @@ std::optional<Value> Executor::read(const Expr &Leaf, ArrayRef<Value> Args,
       return current(Current, It->second, Path);
   return Eval.fail(Failure::Unknown, Leaf.Loc,
                    "'" + Leaf.str(Ctx) + "' has no value in a system's state");
+}
+
+std::optional<Value> Executor::length(const Variable &V, ArrayRef<Value> Path) {
+  auto It = SlotOf.find(&V);
+  if (It == SlotOf.end() || (Current && !Current->Applied.empty()))
+    return std::nullopt;
+  return View.length(It->second, Path);
 }
 
 bool Executor::locate(const Expr &Place, Write &W) {
@@ -45,14 +54,50 @@ bool Executor::locate(const Expr &Place, Write &W) {
   return Index.has_value();
 }
 
+/// Makes \p W an edit, which does not read the elements, if \p S is `q = q + e`,
+/// `q = rest(q)` or `q = rest(q) + e` and meets no error.
+bool Executor::findEdit(const Stmt &S, Write &W) {
+  const Type &List = *S.Place->Ty;
+  const Expr *Old = S.Val, *Added = nullptr;
+  if (Old->K == Expr::Convert)
+    Old = Old->Ops[0];
+  if (List.K != Type::List)
+    return false;
+  if (Old->K == Expr::Join)
+    Added = std::exchange(Old, Old->Ops[0])->Ops[1];
+  unsigned Drops = Old->K == Expr::Rest;
+  Old = Drops ? Old->Ops[0] : Old;
+  const Expr *Root = Old;
+  while (Root->K == Expr::Field || Root->K == Expr::Index)
+    Root = Root->Ops[0];
+  Write From;
+  if (Root->K != Expr::Read || Root->Var != Slots[W.Slot] || !locate(*Old, From) || From.Path != W.Path)
+    return false;
+  std::optional<Value> Length = length(*Root->Var, W.Path);
+  if (Length.value_or(-1) < Value(Drops))
+    return false;
+  Evaluator::Result Back = Added ? Eval.evaluate(*Added) : 0;
+  if (!Back)
+    return false;
+  ArrayRef<Value> More = Ctx.parts(*Back);
+  Value NewLength = *Length - Drops + More.size();
+  if (NewLength < List.Low || NewLength > List.High ||
+      !llvm::all_of(More, [&](Value V) { return Ctx.contains(*List.Element, V); }))
+    return false;
+  W.Val = *Back;
+  W.Drops = Drops;
+  return true;
+}
+
 /// Whether two writes to one slot of type \p Whole leave no doubt.
-static bool agree(const Context &Ctx, const Type &Whole, const Write &Outer,
-                  const Write &Inner) {
+static bool agree(Context &Ctx, StateView &View, const Type &Whole, Write &Outer, Write &Inner) {
   if (Outer.Path.size() > Inner.Path.size())
-    return agree(Ctx, Whole, Inner, Outer);
+    return agree(Ctx, View, Whole, Inner, Outer);
   if (!llvm::equal(Outer.Path,
                    ArrayRef(Inner.Path).take_front(Outer.Path.size())))
     return true;
+  Outer.spellOut(Ctx, View);
+  Inner.spellOut(Ctx, View);
   const Type *T = &Whole;
   Value V = Outer.Val;
   for (auto [Depth, Index] : llvm::enumerate(Inner.Path)) {
@@ -68,12 +113,14 @@ static bool agree(const Context &Ctx, const Type &Whole, const Write &Outer,
 
 bool Executor::assign(const Stmt &S, Branch &B) {
   Write W;
-  Evaluator::Result V;
-  if (!locate(*S.Place, W) || !(V = Eval.evaluate(*S.Val)))
+  if (!locate(*S.Place, W))
+    return false;
+  Evaluator::Result V = findEdit(S, W) ? W.Val : Eval.evaluate(*S.Val);
+  if (!V)
     return false;
   W.Val = *V;
-  for (const Write &Earlier : B.Pending)
-    if (Earlier.Slot == W.Slot && !agree(Ctx, *Slots[W.Slot]->Ty, Earlier, W)) {
+  for (Write &Earlier : B.Pending)
+    if (Earlier.Slot == W.Slot && !agree(Ctx, View, *Slots[W.Slot]->Ty, Earlier, W)) {
       Eval.fail(Failure::ModelError, S.Loc,
                 "'" + S.Place->str(Ctx) +
                     "' is given two different values in one step");
@@ -84,7 +131,8 @@ bool Executor::assign(const Stmt &S, Branch &B) {
 }
 
 void Executor::apply(Branch &B) {
-  for (const Write &W : B.Pending) {
+  for (Write &W : B.Pending) {
+    W.spellOut(Ctx, View);
     Value Old = current(&B, W.Slot, {});
     Value New = Ctx.replace(*Slots[W.Slot]->Ty, Old, W.Path, W.Val);
     auto *It = llvm::partition_point(

@@ -37,6 +37,8 @@ public:
   std::optional<Value> read(const Expr &Leaf, ArrayRef<Value> Args,
                             ArrayRef<Value> Path) override;
 
+  
+
   Evaluator Eval;
   SmallVector<Failure, 0> Faults;
 
@@ -50,6 +52,8 @@ private:
   void runWith(const Stmt &S, Value V, Branch B, Branches &Out);
   void runFixpoint(const Stmt &S, Branch B, Branches &Out);
   bool locate(const Expr &Place, Write &W);
+  std::optional<Value> length(const Variable &V, ArrayRef<Value> Path);
+  bool findEdit(const Stmt &S, Write &W);
   bool assign(const Stmt &S, Branch &B);
   void apply(Branch &B);
   Value current(const Branch *B, unsigned Slot, ArrayRef<Value> Path);

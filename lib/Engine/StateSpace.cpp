@@ -149,7 +149,8 @@ void StateSpace::Search::sortByShard(Chunk &C) {
   C.Shards.resize_for_overwrite(C.Hits.size());
   C.Remarks.clear();
   withWidth(L.numWords(), [&](auto Width) {
-    const Word *From = C.States, *Masks = Does->masks();
+    const Word *From = C.States;
+ const Mask *Masks = Does->masks();
     uint32_t *Degrees = C.Degrees.data();
     uint8_t *Shard = C.Shards.data();
     std::array<Word, 2> Narrow;
@@ -163,9 +164,9 @@ void StateSpace::Search::sortByShard(Chunk &C) {
           C.Remarks.push_back(H);
         continue;
       }
-      const Word *Keep = Masks + 2 * size_t(H.What) * Width;
+      const Mask *Effect = Masks + size_t(H.What) * Width;
       for (size_t I = 0; I != Width; ++I)
-        To[I] = (From[H.State * Width + I] & Keep[I]) | Keep[Width + I];
+        To[I] = Effect[I].apply(From[H.State * Width + I]);
       unsigned Index = StateTable::shardOf(StateTable::hash(To, Width));
       for (size_t I = 0; I != Width; ++I)
         C.Targets[Index].push_back(To[I]);
@@ -388,10 +389,10 @@ StateSpace::Path StateSpace::Search::pathTo(StateId S) {
         if (H.What & Effects::RemarkBit)
           continue;
         const Word *From = B.States + H.State * Words;
-        const Word *Keep = Does->masks() + 2 * Words * H.What;
+        const Mask *Effect = Does->masks() + Words * H.What;
         size_t I = 0;
         while (I != Words &&
-               ((From[I] & Keep[I]) | Keep[Words + I]) == Target[I])
+               Effect[I].apply(From[I]) == Target[I])
           ++I;
         // Going backwards, taking the last move puts the path in written order.
         if (I == Words &&

@@ -10,6 +10,15 @@ using namespace fvs;
 StateView::~StateView() = default;
 System::~System() = default;
 
+void Write::spellOut(Context &Ctx, StateView &Before) {
+  if (!Drops)
+    return;
+  SmallVector<Value, 8> List(Ctx.parts(Before.read(Slot, Path)).drop_front(*Drops));
+  llvm::append_range(List, Ctx.parts(Val));
+  Val = Ctx.tuple(List);
+  Drops.reset();
+}
+
 System::System(Module &M, const Unit &U, size_t NumControlStates) : M(M), U(U) {
   Value Last = std::max<Value>(NumControlStates, 1) - 1;
   Slots.push_back(M.Ctx.create(Variable{.Ty = M.Ctx.rangeType(0, Last)}));
@@ -75,6 +84,14 @@ static void describeChange(Context &Ctx, const std::string &Place,
                    Ctx.lookup(T, Old, Key), Ctx.lookup(T, New, Key), Parts);
 }
 
+/// Whether \p V is a message's field or a nonterminal's parameter that is kept in
+/// a list, which is empty while it has no value.
+static bool isOptional(const Variable &V) {
+  bool HasOpaque = false;
+  V.Ty->walk([&](const Type &T) { HasOpaque |= T.K == Type::Opaque; });
+  return HasOpaque && V.Name.contains('.') && V.Ty->K == Type::List && V.Ty->Low == 0 && V.Ty->High == 1;
+}
+
 std::string System::describe(const State &S, const State *Before) const {
   std::vector<std::string> Parts;
   if (std::string Name = controlName(S[0]);
@@ -82,6 +99,11 @@ std::string System::describe(const State &S, const State *Before) const {
     Parts.push_back("at " + Name);
   for (size_t I = 1; I != Slots.size(); ++I) {
     const Variable &V = *Slots[I];
+    if (isOptional(V)) {
+      if (S[I] && (!Before || (*Before)[I] != S[I]))
+        Parts.push_back(V.Name.str() + " = " + M.Ctx.str(*V.Ty->Element, M.Ctx.parts(S[I])[0]));
+      continue;
+    }
     if (Before)
       describeChange(M.Ctx, V.Name.str(), *V.Ty, (*Before)[I], S[I], Parts);
     else

@@ -70,6 +70,28 @@ TEST(StateSpaceTest, DictionariesThatOutgrowTheirFields) {
                          2 * 4095);
 }
 
+TEST(StateSpaceTest, ListsThatAreEditedInPlace) {
+  compareWithPlainSearch(R"(
+    type R = { on: bool, at: -1..0 };
+    model M {
+      var q: map<bool, list<R, 0..2>>;
+      var s: list<5..7, 1..3>;
+      var unit: list<0..0, 0..1>;
+      action Put(k: bool, r: R) requires len(q[k]) < 2 { q[k] = q[k] + [r]; }
+      action Add(v: 5..7) requires len(s) < 3 { s = s + [v]; }
+      action Turn(v: 5..7) requires last(s) != v { s = rest(s) + [v]; }
+      action Both(k: bool) requires q[k] != [] && len(s) > 1 { q[k] = rest(q[k]); s = rest(s); }
+      action Pass(k: bool) requires len(q[k]) > 0 && q[!k] == [] && first(q[k]).on {
+        q[!k] = q[!k] + [first(q[k])]; q[k] = rest(q[k]);
+      }
+      action Copy(k: bool) requires len(q[!k]) == 2 { q[k] = rest(q[!k]); q[!k][1].at = q[!k][0].at; }
+      action Again requires len(s) > 1 { s = rest(s); s = rest(s); }
+      action Staged requires len(s) == 3 { step { s = rest(s); } s = rest(s); }
+      action Flip { if unit == [] { unit = unit + [0]; } else { unit = rest(unit); } }
+    })",
+                         21 * 21 * 39 * 2);
+}
+
 TEST(StateSpaceTest, WritesToPartsAndWholes) {
   compareWithPlainSearch(R"(
     type R = { on: bool, at: -1..1 };

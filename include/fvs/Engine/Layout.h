@@ -1,9 +1,10 @@
 //===- Layout.h - States packed into words --------------------------------===//
 //
-// Records and maps are split into fields of bits, so that reading `phase[i]`
-// touches one field. A narrow interval is stored as it is. Any other value is
-// stored as its number in a dictionary, whose field starts narrow; when a
-// dictionary outgrows it, the search widens the layout and starts again.
+// Records, maps and short lists are split into fields of bits, so that reading
+// `phase[i]` or `len(q)` touches one field. A narrow interval is stored as it is.
+// Any other value is stored as its number in a dictionary, whose field starts
+// narrow; when a dictionary outgrows it, the search widens the layout and starts
+// again.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,6 +29,17 @@ struct Bits {
   auto operator<=>(const Bits &) const = default;
 };
 
+/// Makes one word of a successor from that of the state.
+struct Mask {
+  Word Keep, Set;
+  /// The bits that go down by Shift, when a list loses its first element.
+  Word Moved, Shift;
+
+  Word apply(Word From) const {
+    return (From & Keep) | Set | (From & Moved) >> Shift;
+  }
+};
+
 class Layout {
 public:
   explicit Layout(const System &Sys);
@@ -43,21 +55,23 @@ public:
   public:
     View(const Layout &L, const Word *Packed) : L(L), Packed(Packed) {}
     Value read(unsigned Slot, ArrayRef<Value> Path) override;
+ std::optional<Value> length(unsigned Slot, ArrayRef<Value> Path) override;
 
     /// Each once, in the order of their first reading.
     SmallVector<Bits, 16> Fields;
 
   private:
     friend class Layout;
-    Value readPlace(unsigned Index);
+    void record(unsigned Index);
+ Value readPlace(unsigned Index, bool Records = true);
 
     const Layout &L;
     const Word *Packed;
     llvm::SmallDenseMap<unsigned, bool, 32> Seen;
   };
 
-  /// Turns \p Writes into masks: the next state is (From & Keep) | Set.
-  void makeMasks(ArrayRef<Write> Writes, View &From, Word *Keep, Word *Set);
+  /// Turns \p Writes into a mask for each word.
+  void makeMasks(ArrayRef<Write> Writes, View &From, Mask *Masks);
 
   /// Whether a value did not fit. Whatever was packed is then worthless.
   bool hasOverflowed() const { return Overflowed; }
@@ -70,23 +84,30 @@ private:
     llvm::DenseMap<std::pair<Value, char>, uint32_t> Codes;
     unsigned Width = 0;
   };
-  /// A record or map with parts, or else a field.
+  /// A record or map with parts, or else a field. A list with parts is both: its
+  /// field holds its elements, the unused ones as 0, and last its length.
   struct Place {
     const Type *Ty = nullptr;
     unsigned FirstPart = 0, NumParts = 0;
     Dictionary *Names = nullptr;
+ bool IsInList = false;
     unsigned WordIndex = 0, Shift = 0, Width = 0;
 
-    Word mask() const { return ((Word(1) << Width) - 1) << Shift; }
+    bool isList() const { return NumParts && Ty->K == Type::List; }
+ unsigned lastPart() const { return FirstPart + NumParts - 1; }
+ Word mask() const { return ((Word(1) << Width) - 1) << Shift; }
   };
 
   void split(unsigned Index, uint64_t Room,
              llvm::DenseMap<const Type *, Dictionary *> &Shared);
-  void assignBits();
+  unsigned plainWidth(const Type &T) const;
+ void assignBits();
+ void placeInList(unsigned Index, unsigned WordIndex, unsigned &Shift);
+ bool edit(const Write &W, View &From, Mask *Masks);
   /// The deepest place on \p Path, which keeps what is left of it.
   unsigned find(unsigned Slot, ArrayRef<Value> &Path) const;
-  Value decode(const Place &P, const Word *Packed) const;
-  void store(const Place &P, Value V, Word *Keep, Word *Set);
+  Value decode(const Place &P, Word Packed) const;
+  void store(const Place &P, Value V, Mask *Masks);
 
   Context &Ctx;
   unsigned NumSlots, NumWords = 1;

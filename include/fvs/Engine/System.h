@@ -25,12 +25,23 @@ public:
   virtual ~StateView();
   /// The part at \p Path, as for Context::select(), of a slot.
   virtual Value read(unsigned Slot, ArrayRef<Value> Path = {}) = 0;
+  /// The length of the list there, if this view keeps it apart from the
+  /// elements. Only such a list gets a Write that edits it.
+  virtual std::optional<Value> length(unsigned Slot, ArrayRef<Value> Path) {
+    return std::nullopt;
+  }
 };
 
 struct Write {
   unsigned Slot = 0;
   SmallVector<Value, 2> Path;
   Value Val = 0;
+  /// If set, the list there loses so many elements at its front, and gains
+  /// those of Val at its back. No other write touches it.
+  std::optional<unsigned> Drops;
+
+  /// Turns an edit into a plain write, by reading the whole list.
+  void spellOut(Context &Ctx, StateView &Before);
 };
 
 /// What a system does in one step, apart from changing its state.
