@@ -61,13 +61,13 @@ MoveId Effects::intern(const Move &Made) {
 uint32_t Effects::addStep(const Move &Made, ArrayRef<Write> Writes,
                           Layout::View &S) {
   SmallVector<Mask, 2> Effect(L.numWords());
- L.makeMasks(Writes, S, Effect.data());
+  L.makeMasks(Writes, S, Effect.data());
   MoveId Id = intern(Made);
   if (!Known->isFull()) {
     Key K = {Id};
     for (const Mask &M : Effect)
- for (Word W : {M.Keep, M.Set, M.Moved, M.Shift})
- append(K, W);
+      for (Word W : {M.Keep, M.Set, M.Moved, M.Shift})
+        append(K, W);
     if (uint32_t Result = StepKeys.insert(K); Result < MoveOf.size())
       return Result;
   }
@@ -95,7 +95,8 @@ Effects::Remark Effects::fault(const Move &Made, bool Excuses) {
 
 /// Each longer value of a collection is a copy, so one that grows at every step
 /// would use up the memory long before there are many states.
-static std::optional<Failure> findOvergrown(const System &Sys, ArrayRef<Write> Writes) {
+static std::optional<Failure> findOvergrown(const System &Sys,
+                                            ArrayRef<Write> Writes) {
   constexpr size_t MaxLength = 2048;
   const Context &Ctx = Sys.module().Ctx;
   for (const Write &W : Writes) {
@@ -103,8 +104,13 @@ static std::optional<Failure> findOvergrown(const System &Sys, ArrayRef<Write> W
     const Type *T = V.Ty;
     for (Value Index : W.Path)
       T = T->K == Type::Record ? T->Fields[Index].Ty : T->Element;
-    if (T->isCollection() && Ctx.parts(W.Val).size() > MaxLength && !Ctx.countValues(*T))
-      return Failure{Failure::TooLarge, ("'" + V.Name + "' keeps growing, past " + Twine(MaxLength) + " elements").str(), V.Loc};
+    if (T->isCollection() && Ctx.parts(W.Val).size() > MaxLength &&
+        !Ctx.countValues(*T))
+      return Failure{Failure::TooLarge,
+                     ("'" + V.Name + "' keeps growing, past " +
+                      Twine(MaxLength) + " elements")
+                         .str(),
+                     V.Loc};
   }
   return std::nullopt;
 }
@@ -116,7 +122,9 @@ void Effects::run(unsigned Job, Layout::View &S,
       Move Checked = Made;
       if (!Checked.Fault)
         Checked.Fault = findOvergrown(Sys, Writes);
-      Results.push_back(Checked.Fault ? addRemark(fault(Checked, /*Excuses=*/true)) : addStep(Made, Writes, S));
+      Results.push_back(Checked.Fault
+                            ? addRemark(fault(Checked, /*Excuses=*/true))
+                            : addStep(Made, Writes, S));
     });
 
   Job -= Pieces.NumActions;

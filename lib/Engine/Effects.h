@@ -34,7 +34,7 @@ public:
   }
 
   /// For each result, a mask for each word.
- const Mask *masks() const { return Masks.data(); }
+  const Mask *masks() const { return Masks.data(); }
   MoveId move(uint32_t Result) const { return MoveOf[Result]; }
   MoveId intern(const Move &Made);
 

@@ -83,19 +83,22 @@ Result Evaluator::readLeaf(const Expr &E, ArrayRef<Value> Path) {
 }
 
 /// The length of \p List, if the environment has that apart from its elements.
-/// It is asked with a Length leaf that names the variable; if it answers, a path
-/// may have an index into that list.
+/// It is asked with a Length leaf that names the variable; if it answers, a
+/// path may have an index into that list.
 static Result lengthOf(Evaluator &Eval, Environment &Env, const Expr &List) {
   if (List.Ty->K != Type::List)
     return std::nullopt;
   const Expr *Root = &List;
   while (Root->K == Expr::Field || Root->K == Expr::Index)
     Root = Root->Ops[0];
-  if (Root->K != Expr::Read || llvm::is_contained(llvm::make_first_range(Eval.Bindings), Root->Var))
+  if (Root->K != Expr::Read ||
+      llvm::is_contained(llvm::make_first_range(Eval.Bindings), Root->Var))
     return std::nullopt;
   SmallVector<Value, 4> Path;
   const Expr *E = &List;
-  for (; E->K == Expr::Field || (E->K == Expr::Index && E->op(0).Ty->K == Type::Map); E = E->Ops[0]) {
+  for (; E->K == Expr::Field ||
+         (E->K == Expr::Index && E->op(0).Ty->K == Type::Map);
+       E = E->Ops[0]) {
     Result Key = E->K == Expr::Field ? E->Imm : Eval.evaluate(E->op(1));
     if (!Key)
       return Key;
@@ -103,7 +106,8 @@ static Result lengthOf(Evaluator &Eval, Environment &Env, const Expr &List) {
   }
   if (E != Root)
     return std::nullopt;
-  return Env.read({.K = Expr::Length, .Ty = Root->Ty, .Var = Root->Var}, {}, Path);
+  return Env.read({.K = Expr::Length, .Ty = Root->Ty, .Var = Root->Var}, {},
+                  Path);
 }
 
 /// Which element of such a list \p E is, if that one exists.
@@ -111,7 +115,9 @@ static Result position(Evaluator &Eval, Environment &Env, const Expr &E) {
   Result Length = lengthOf(Eval, Env, E.op(0));
   if (!Length)
     return Length;
-  Result Index = E.K == Expr::Index ? Eval.evaluate(E.op(1)) : E.K == Expr::Last ? *Length - 1 : 0;
+  Result Index = E.K == Expr::Index  ? Eval.evaluate(E.op(1))
+                 : E.K == Expr::Last ? *Length - 1
+                                     : 0;
   return Index && *Index >= 0 && *Index < *Length ? Index : std::nullopt;
 }
 

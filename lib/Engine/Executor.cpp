@@ -54,8 +54,8 @@ bool Executor::locate(const Expr &Place, Write &W) {
   return Index.has_value();
 }
 
-/// Makes \p W an edit, which does not read the elements, if \p S is `q = q + e`,
-/// `q = rest(q)` or `q = rest(q) + e` and meets no error.
+/// Makes \p W an edit, which does not read the elements, if \p S is `q = q +
+/// e`, `q = rest(q)` or `q = rest(q) + e` and meets no error.
 bool Executor::findEdit(const Stmt &S, Write &W) {
   const Type &List = *S.Place->Ty;
   const Expr *Old = S.Val, *Added = nullptr;
@@ -71,7 +71,8 @@ bool Executor::findEdit(const Stmt &S, Write &W) {
   while (Root->K == Expr::Field || Root->K == Expr::Index)
     Root = Root->Ops[0];
   Write From;
-  if (Root->K != Expr::Read || Root->Var != Slots[W.Slot] || !locate(*Old, From) || From.Path != W.Path)
+  if (Root->K != Expr::Read || Root->Var != Slots[W.Slot] ||
+      !locate(*Old, From) || From.Path != W.Path)
     return false;
   std::optional<Value> Length = length(*Root->Var, W.Path);
   if (Length.value_or(-1) < Value(Drops))
@@ -82,7 +83,8 @@ bool Executor::findEdit(const Stmt &S, Write &W) {
   ArrayRef<Value> More = Ctx.parts(*Back);
   Value NewLength = *Length - Drops + More.size();
   if (NewLength < List.Low || NewLength > List.High ||
-      !llvm::all_of(More, [&](Value V) { return Ctx.contains(*List.Element, V); }))
+      !llvm::all_of(More,
+                    [&](Value V) { return Ctx.contains(*List.Element, V); }))
     return false;
   W.Val = *Back;
   W.Drops = Drops;
@@ -90,7 +92,8 @@ bool Executor::findEdit(const Stmt &S, Write &W) {
 }
 
 /// Whether two writes to one slot of type \p Whole leave no doubt.
-static bool agree(Context &Ctx, StateView &View, const Type &Whole, Write &Outer, Write &Inner) {
+static bool agree(Context &Ctx, StateView &View, const Type &Whole,
+                  Write &Outer, Write &Inner) {
   if (Outer.Path.size() > Inner.Path.size())
     return agree(Ctx, View, Whole, Inner, Outer);
   if (!llvm::equal(Outer.Path,
@@ -120,7 +123,8 @@ bool Executor::assign(const Stmt &S, Branch &B) {
     return false;
   W.Val = *V;
   for (Write &Earlier : B.Pending)
-    if (Earlier.Slot == W.Slot && !agree(Ctx, View, *Slots[W.Slot]->Ty, Earlier, W)) {
+    if (Earlier.Slot == W.Slot &&
+        !agree(Ctx, View, *Slots[W.Slot]->Ty, Earlier, W)) {
       Eval.fail(Failure::ModelError, S.Loc,
                 "'" + S.Place->str(Ctx) +
                     "' is given two different values in one step");

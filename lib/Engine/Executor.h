@@ -37,8 +37,6 @@ public:
   std::optional<Value> read(const Expr &Leaf, ArrayRef<Value> Args,
                             ArrayRef<Value> Path) override;
 
-  
-
   Evaluator Eval;
   SmallVector<Failure, 0> Faults;
 

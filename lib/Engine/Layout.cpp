@@ -29,18 +29,23 @@ unsigned Layout::plainWidth(const Type &T) const {
     Width = llvm::bit_width(Word(T.High) - Word(T.Low));
   for (const Field &F : T.Fields)
     Width += plainWidth(*F.Ty);
-  return Width <= MaxFieldBits && (T.isInterval() || !T.Fields.empty()) ? Width : 64;
+  return Width <= MaxFieldBits && (T.isInterval() || !T.Fields.empty()) ? Width
+                                                                        : 64;
 }
 
 void Layout::split(unsigned Index, uint64_t Room,
                    llvm::DenseMap<const Type *, Dictionary *> &Shared) {
   const Type &T = *Places[Index].Ty;
-  if (T.K == Type::List && T.High > 0 && T.High < 64 && uint64_t(T.High) * T.Element->Fields.size() < Room) {
+  if (T.K == Type::List && T.High > 0 && T.High < 64 &&
+      uint64_t(T.High) * T.Element->Fields.size() < Room) {
     const Type *Length = Ctx.rangeType(T.Low, T.High);
     unsigned Width = T.High * plainWidth(*T.Element) + plainWidth(*Length);
     if (Width < 64) {
       unsigned First = Places.size();
-      Places[Index] = {.Ty = &T, .FirstPart = First, .NumParts = unsigned(T.High) + 1, .Width = Width};
+      Places[Index] = {.Ty = &T,
+                       .FirstPart = First,
+                       .NumParts = unsigned(T.High) + 1,
+                       .Width = Width};
       Places.insert(Places.end(), T.High, {T.Element});
       Places.push_back({Length});
       for (unsigned I = 0; I <= T.High; ++I)
@@ -91,15 +96,15 @@ void Layout::assignBits() {
     if (P.Names)
       P.Width = P.Names->Width;
     if (!P.Width || P.IsInList)
- continue;
+      continue;
     auto *Room = llvm::find_if(
         Used, [&](unsigned Taken) { return Taken + P.Width <= 64; });
     if (Room == Used.end())
       Room = &Used.emplace_back(0);
     P.WordIndex = Room - Used.begin();
     P.Shift = std::exchange(*Room, *Room + P.Width);
- for (unsigned I = 0, Shift = P.Shift; I != P.NumParts; ++I)
- placeInList(P.FirstPart + I, P.WordIndex, Shift);
+    for (unsigned I = 0, Shift = P.Shift; I != P.NumParts; ++I)
+      placeInList(P.FirstPart + I, P.WordIndex, Shift);
   }
   NumWords = Used.size();
 }
@@ -125,7 +130,7 @@ unsigned Layout::find(unsigned Index, ArrayRef<Value> &Path) const {
 }
 
 Value Layout::decode(const Place &P, Word Packed) const {
- Word Code = (Packed & P.mask()) >> P.Shift;
+  Word Code = (Packed & P.mask()) >> P.Shift;
   return P.Names ? P.Names->Values[Code] : P.Ty->Low + Value(Code);
 }
 
@@ -213,9 +218,11 @@ void Layout::makeMasks(ArrayRef<Write> Writes, View &From, Mask *Masks) {
       if (Overflowed)
         return;
       const Mask &M = Masks[P.WordIndex];
-      Wholes.emplace_back(Index, ~M.Keep & P.mask() ? decode(P, M.Set) : From.readPlace(Index));
+      Wholes.emplace_back(Index, ~M.Keep & P.mask() ? decode(P, M.Set)
+                                                    : From.readPlace(Index));
     }
-    Wholes.back().second = Ctx.replace(*P.Ty, Wholes.back().second, Path, W.Val);
+    Wholes.back().second =
+        Ctx.replace(*P.Ty, Wholes.back().second, Path, W.Val);
   }
   for (auto [Index, V] : Wholes)
     store(Places[Index], V, Masks);
@@ -236,7 +243,8 @@ Value Layout::View::read(unsigned Slot, ArrayRef<Value> Path) {
 void Layout::View::record(unsigned Index) {
   const Place &P = L.Places[Index];
   if (P.Width && Seen.try_emplace(Index).second)
-    Fields.push_back({uint16_t(P.WordIndex), uint8_t(P.Shift), uint8_t(P.Width)});
+    Fields.push_back(
+        {uint16_t(P.WordIndex), uint8_t(P.Shift), uint8_t(P.Width)});
 }
 
 Value Layout::View::readPlace(unsigned Index, bool Records) {
@@ -254,7 +262,8 @@ Value Layout::View::readPlace(unsigned Index, bool Records) {
       Entries.emplace_back(Key, readPlace(P.FirstPart + I));
     return L.Ctx.makeMap(*P.Ty, 0, Entries);
   }
-  SmallVector<Value, 8> Parts(P.isList() ? readPlace(P.lastPart(), Records) : P.NumParts);
+  SmallVector<Value, 8> Parts(P.isList() ? readPlace(P.lastPart(), Records)
+                                         : P.NumParts);
   for (auto [I, Part] : llvm::enumerate(Parts))
     Part = readPlace(P.FirstPart + I, Records);
   return L.Ctx.tuple(Parts);

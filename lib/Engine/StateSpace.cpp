@@ -150,7 +150,7 @@ void StateSpace::Search::sortByShard(Chunk &C) {
   C.Remarks.clear();
   withWidth(L.numWords(), [&](auto Width) {
     const Word *From = C.States;
- const Mask *Masks = Does->masks();
+    const Mask *Masks = Does->masks();
     uint32_t *Degrees = C.Degrees.data();
     uint8_t *Shard = C.Shards.data();
     std::array<Word, 2> Narrow;
@@ -391,8 +391,7 @@ StateSpace::Path StateSpace::Search::pathTo(StateId S) {
         const Word *From = B.States + H.State * Words;
         const Mask *Effect = Does->masks() + Words * H.What;
         size_t I = 0;
-        while (I != Words &&
-               Effect[I].apply(From[I]) == Target[I])
+        while (I != Words && Effect[I].apply(From[I]) == Target[I])
           ++I;
         // Going backwards, taking the last move puts the path in written order.
         if (I == Words &&

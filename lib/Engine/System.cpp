@@ -13,7 +13,8 @@ System::~System() = default;
 void Write::spellOut(Context &Ctx, StateView &Before) {
   if (!Drops)
     return;
-  SmallVector<Value, 8> List(Ctx.parts(Before.read(Slot, Path)).drop_front(*Drops));
+  SmallVector<Value, 8> List(
+      Ctx.parts(Before.read(Slot, Path)).drop_front(*Drops));
   llvm::append_range(List, Ctx.parts(Val));
   Val = Ctx.tuple(List);
   Drops.reset();
@@ -84,12 +85,13 @@ static void describeChange(Context &Ctx, const std::string &Place,
                    Ctx.lookup(T, Old, Key), Ctx.lookup(T, New, Key), Parts);
 }
 
-/// Whether \p V is a message's field or a nonterminal's parameter that is kept in
-/// a list, which is empty while it has no value.
+/// Whether \p V is a message's field or a nonterminal's parameter that is kept
+/// in a list, which is empty while it has no value.
 static bool isOptional(const Variable &V) {
   bool HasOpaque = false;
   V.Ty->walk([&](const Type &T) { HasOpaque |= T.K == Type::Opaque; });
-  return HasOpaque && V.Name.contains('.') && V.Ty->K == Type::List && V.Ty->Low == 0 && V.Ty->High == 1;
+  return HasOpaque && V.Name.contains('.') && V.Ty->K == Type::List &&
+         V.Ty->Low == 0 && V.Ty->High == 1;
 }
 
 std::string System::describe(const State &S, const State *Before) const {
@@ -101,7 +103,8 @@ std::string System::describe(const State &S, const State *Before) const {
     const Variable &V = *Slots[I];
     if (isOptional(V)) {
       if (S[I] && (!Before || (*Before)[I] != S[I]))
-        Parts.push_back(V.Name.str() + " = " + M.Ctx.str(*V.Ty->Element, M.Ctx.parts(S[I])[0]));
+        Parts.push_back(V.Name.str() + " = " +
+                        M.Ctx.str(*V.Ty->Element, M.Ctx.parts(S[I])[0]));
       continue;
     }
     if (Before)

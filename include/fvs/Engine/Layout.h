@@ -1,10 +1,10 @@
 //===- Layout.h - States packed into words --------------------------------===//
 //
 // Records, maps and short lists are split into fields of bits, so that reading
-// `phase[i]` or `len(q)` touches one field. A narrow interval is stored as it is.
-// Any other value is stored as its number in a dictionary, whose field starts
-// narrow; when a dictionary outgrows it, the search widens the layout and starts
-// again.
+// `phase[i]` or `len(q)` touches one field. A narrow interval is stored as it
+// is. Any other value is stored as its number in a dictionary, whose field
+// starts narrow; when a dictionary outgrows it, the search widens the layout
+// and starts again.
 //
 //===----------------------------------------------------------------------===//
 
@@ -55,7 +55,7 @@ public:
   public:
     View(const Layout &L, const Word *Packed) : L(L), Packed(Packed) {}
     Value read(unsigned Slot, ArrayRef<Value> Path) override;
- std::optional<Value> length(unsigned Slot, ArrayRef<Value> Path) override;
+    std::optional<Value> length(unsigned Slot, ArrayRef<Value> Path) override;
 
     /// Each once, in the order of their first reading.
     SmallVector<Bits, 16> Fields;
@@ -63,7 +63,7 @@ public:
   private:
     friend class Layout;
     void record(unsigned Index);
- Value readPlace(unsigned Index, bool Records = true);
+    Value readPlace(unsigned Index, bool Records = true);
 
     const Layout &L;
     const Word *Packed;
@@ -84,26 +84,26 @@ private:
     llvm::DenseMap<std::pair<Value, char>, uint32_t> Codes;
     unsigned Width = 0;
   };
-  /// A record or map with parts, or else a field. A list with parts is both: its
-  /// field holds its elements, the unused ones as 0, and last its length.
+  /// A record or map with parts, or else a field. A list with parts is both:
+  /// its field holds its elements, the unused ones as 0, and last its length.
   struct Place {
     const Type *Ty = nullptr;
     unsigned FirstPart = 0, NumParts = 0;
     Dictionary *Names = nullptr;
- bool IsInList = false;
+    bool IsInList = false;
     unsigned WordIndex = 0, Shift = 0, Width = 0;
 
     bool isList() const { return NumParts && Ty->K == Type::List; }
- unsigned lastPart() const { return FirstPart + NumParts - 1; }
- Word mask() const { return ((Word(1) << Width) - 1) << Shift; }
+    unsigned lastPart() const { return FirstPart + NumParts - 1; }
+    Word mask() const { return ((Word(1) << Width) - 1) << Shift; }
   };
 
   void split(unsigned Index, uint64_t Room,
              llvm::DenseMap<const Type *, Dictionary *> &Shared);
   unsigned plainWidth(const Type &T) const;
- void assignBits();
- void placeInList(unsigned Index, unsigned WordIndex, unsigned &Shift);
- bool edit(const Write &W, View &From, Mask *Masks);
+  void assignBits();
+  void placeInList(unsigned Index, unsigned WordIndex, unsigned &Shift);
+  bool edit(const Write &W, View &From, Mask *Masks);
   /// The deepest place on \p Path, which keeps what is left of it.
   unsigned find(unsigned Slot, ArrayRef<Value> &Path) const;
   Value decode(const Place &P, Word Packed) const;

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 TESTS = Path(__file__).resolve().parents[3]
-sys.path += [str(TESTS / "Inputs"), str(TESTS / "Check/systems/Inputs")]
-from compare import find_failure, read_letter  # noqa: E402
+sys.path.append(str(TESTS / "Inputs"))
+from compare_verdicts import find_failure, read_letter  # noqa: E402
 from random_system import Case  # noqa: E402
 
 Findings = dict[tuple[str, str], dict[str, Any]]

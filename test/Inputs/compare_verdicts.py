@@ -1,4 +1,4 @@
-"""Compares `fvs check` with brute force: compare.py FOLDER FIRST_SEED COUNT.
+"""Compares `fvs check` with brute force: compare_verdicts.py FOLDER FIRST_SEED COUNT.
 
 Every verdict must agree. Every counterexample must be a run of the system that
 brute force rejects too, and a finite one must be no longer than it need be.
@@ -12,14 +12,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Optional
 
-from brute_force import Letter, Monitor, Runs
 from random_system import Case
+from system_oracle import Letter, Monitor, Runs
 
 
 def read_letter(text: str) -> Letter:
     match = re.fullmatch(r"(\w)(?:\((\d)\))?( \{f\})?", text)
     assert match, text
-    return match[1], match[2] and int(match[2]), bool(match[3])
+    return match[1], int(match[2]) if match[2] else None, bool(match[3])
 
 
 def find_failure(case: Case, finding: dict[str, Any],
