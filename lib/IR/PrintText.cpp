@@ -2,6 +2,7 @@
 
 #include "TextPrinter.h"
 #include "TextSyntax.h"
+#include "fvs/IR/Network.h"
 #include "fvs/IR/Text.h"
 #include "fvs/Support/Lexer.h"
 #include "llvm/ADT/SetVector.h"
@@ -228,6 +229,31 @@ void Printer::printGuarded(raw_ostream &OS, const GuardedAutomaton &A) {
       OS << "  " << Keyword << ' ' << exprs(*List) << '\n';
 }
 
+void Printer::printNetwork(raw_ostream &OS, const Network &N) {
+  auto PrintPart = [&](const GuardedAutomaton &Part) {
+    OS << spellName(Part.Name) << " {\n";
+    printInterface(OS, Part.Shows);
+    printGuarded(OS, Part);
+    OS << '}';
+  };
+  auto Outer = std::exchange(Bound, {});
+  for (const Member &Own : N.Members) {
+    OS << "member ";
+    PrintPart(*Own.Body);
+    OS << " peer " << spellName(Own.P->Name);
+    if (Own.P->IndexTy)
+      OS << '[' << spellValue(*Own.P->IndexTy, Own.Index) << ']';
+    OS << " control " << bind(*Own.Control) << '\n';
+  }
+  for (const Channel &C : N.Channels)
+    OS << "channel " << C.From << " -> " << C.To << (C.IsLossy ? " lossy" : "")
+       << " capacity " << C.Capacity << '\n';
+  OS << "whole ";
+  PrintPart(N.Whole);
+  OS << '\n';
+  Bound = std::move(Outer);
+}
+
 /// All but the states of a flat automaton, and the closing brace.
 void Printer::printUnit(raw_ostream &OS, const Unit &U) {
   Scope Params(*this);
@@ -247,6 +273,8 @@ void Printer::printUnit(raw_ostream &OS, const Unit &U) {
   } else if (const auto *A = dyn_cast<GuardedAutomaton>(&U)) {
     Open("guarded", A->Params);
     printGuarded(OS, *A);
+    if (A->Peers)
+      printNetwork(OS, *A->Peers);
   } else {
     Open("automaton", {});
   }

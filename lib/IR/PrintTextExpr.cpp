@@ -185,6 +185,7 @@ std::string Printer::call(const Expr &E) {
   } else if (E.K == Expr::Fail) {
     llvm::raw_string_ostream OS(Parts.emplace_back());
     printString(OS, E.Text);
+    OS << (E.Imm ? " limit" : "");
   }
   for (const Expr *Op : Ops)
     Parts.push_back(expr(*Op));

@@ -220,6 +220,8 @@ Expr *Reader::readCall(const Type *Stated) {
   }
   if (E.K == Expr::At || E.K == Expr::Fail)
     E.Text = readText();
+  if (E.K == Expr::Fail)
+    E.Imm = accept("limit");
   readList(")", [&] { Ops.push_back(readExpr()); });
   return finish(E, Ops);
 }

@@ -2,6 +2,7 @@
 
 #include "TextReader.h"
 #include "TextSyntax.h"
+#include "fvs/IR/Network.h"
 
 using namespace fvs;
 using namespace fvs::air;
@@ -198,6 +199,49 @@ void Reader::readGuarded(GuardedAutomaton &A) {
     A.Goals = readExprs();
 }
 
+const Network *Reader::readNetwork() {
+  auto ReadPart = [&](GuardedAutomaton &Part) {
+    Part.Loc = Tok.location();
+    Part.Name = readText();
+    expect("{");
+    readInterface(Part.Shows);
+    readGuarded(Part);
+    expect("}");
+  };
+  auto Outer = std::exchange(Bound, {});
+  Network *N = Ctx.create(Network());
+  while (accept("member")) {
+    GuardedAutomaton *Body = Ctx.create(GuardedAutomaton());
+    ReadPart(*Body);
+    expect("peer");
+    Reference Ref = readReference();
+    Member Own = {M.Symbols.findPeer(Ref.Name), 0, Body};
+    if (!Own.P)
+      fail(Ref.Loc, "unknown peer '" + Ref.Key + "'");
+    if (Own.P && Own.P->IndexTy) {
+      expect("[");
+      Own.Index = readValue(*Own.P->IndexTy);
+      expect("]");
+    }
+    expect("control");
+    Own.Control = bindVariable();
+    N->Members.push_back(Own);
+  }
+  while (accept("channel")) {
+    Channel &C = N->Channels.emplace_back();
+    C.From = readInteger(0, MaxMembers);
+    expect("->");
+    C.To = readInteger(0, MaxMembers);
+    C.IsLossy = accept("lossy");
+    expect("capacity");
+    C.Capacity = readInteger(0, MaxQueueLength);
+  }
+  expect("whole");
+  ReadPart(N->Whole);
+  Bound = std::move(Outer);
+  return N;
+}
+
 void Reader::readUnit(Role Purpose) {
   Scope Params(*this);
   auto Open = [&]<typename T>(std::unique_ptr<T> New) -> T & {
@@ -219,7 +263,10 @@ void Reader::readUnit(Role Purpose) {
     Composition &C = Open(std::make_unique<Composition>());
     C.Root = readTerm();
   } else if (accept("guarded")) {
-    readGuarded(Open(std::make_unique<GuardedAutomaton>()));
+    GuardedAutomaton &A = Open(std::make_unique<GuardedAutomaton>());
+    readGuarded(A);
+    if (Tok.is("member"))
+      A.Peers = readNetwork();
   } else if (accept("automaton")) {
     readAutomaton(Open(std::make_unique<Automaton>()));
   } else {

@@ -62,6 +62,7 @@ private:
   void printBlock(raw_ostream &OS, ArrayRef<Stmt> Body, unsigned Indent);
   void printTransition(raw_ostream &OS, const Transition &T);
   void printGuarded(raw_ostream &OS, const GuardedAutomaton &A);
+  void printNetwork(raw_ostream &OS, const Network &N);
   void printStates(raw_ostream &OS, const Automaton &A);
 
   std::string Types, Functions, Actions;

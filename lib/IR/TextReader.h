@@ -103,6 +103,7 @@ private:
   std::vector<Stmt> readBlock();
   Transition readTransition();
   void readGuarded(GuardedAutomaton &A);
+  const Network *readNetwork();
 
   Module &M;
   StringRef Text;

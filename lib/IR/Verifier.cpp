@@ -4,9 +4,11 @@
 #include "TextSyntax.h"
 #include "VerifyExpr.h"
 #include "fvs/IR/Composition.h"
+#include "fvs/IR/Network.h"
 #include "fvs/IR/Rule.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include <set>
 
 using namespace fvs;
 
@@ -34,6 +36,7 @@ private:
   bool checkBlock(ArrayRef<Stmt> Body, const Transition &T);
   void checkTransition(const Transition &T);
   void checkGuarded(const GuardedAutomaton &A);
+  void checkNetwork(const Network &N, Location Loc);
   void checkLabel(Label Root, Location Loc);
   void checkAutomaton(const Automaton &A);
 
@@ -361,6 +364,46 @@ void Verifier::checkGuarded(const GuardedAutomaton &A) {
     checkExpr(E, State, A.Loc);
   for (const Expr *E : A.Goals)
     checkValue(E, *M.Ctx.intType(), State, A.Loc);
+  if (A.Peers)
+    checkNetwork(*A.Peers, A.Loc);
+}
+
+void Verifier::checkNetwork(const Network &N, Location Loc) {
+  std::set<std::pair<const Peer *, Value>> Present;
+  for (const Member &Own : N.Members) {
+    if (!require(Own.P && Own.Body && Own.Control &&
+                     Present.emplace(Own.P, Own.Index).second &&
+                     Present.size() <= MaxMembers,
+                 Loc, "a member is incomplete, repeated, or one too many"))
+      return;
+    const Type &Control = *Own.Control->Ty;
+    require(Control.K == Type::Range && !Control.Low &&
+                size_t(Control.High) + 1 == Own.Body->States.size(),
+            Own.Body->Loc, "a member's control variable numbers its states");
+    Scope Private(*this);
+    checkInterface(*Own.Body);
+    checkGuarded(*Own.Body);
+  }
+  auto IsPresent = [&](const Peer *P) {
+    return !P || llvm::is_contained(llvm::make_first_range(Present), P);
+  };
+  for (const Member &Own : N.Members) {
+    for (const Transition &T : Own.Body->Transitions)
+      if (T.Ev && T.Ev->Sender.P)
+        require((T.IsReceive ? T.Ev->Receiver : T.Ev->Sender).P == Own.P &&
+                    IsPresent(T.Ev->Sender.P) && IsPresent(T.Ev->Receiver.P),
+                T.Loc, "this step is not on its event's route between members");
+    for (const StateVariable &V : Own.Body->Variables)
+      bind(V.Var, Loc);
+    bind(Own.Control, Loc);
+  }
+  for (const Channel &C : N.Channels)
+    require(std::max(C.From, C.To) < N.Members.size(), Loc,
+            "a channel joins two members");
+  require(N.Whole.Variables.empty() && N.Whole.States.empty(), Loc,
+          "the whole of a network has no state of its own");
+  checkInterface(N.Whole);
+  checkGuarded(N.Whole);
 }
 
 void Verifier::checkLabel(Label Root, Location Loc) {
