@@ -38,7 +38,8 @@ FORMS = {
           "(exists X in {i}..{i}: X == {i})"],
     "l": ["l", "[1, 0]", "[n]", "({l} + {l})", "rest({l})", "[{i}, {i}]", "({b} ? {l} : {l})",
           "[X + {i} for X in {l} if X != {i}]", "[X for X in {s}]", "[X for X in {i}..{i}]"],
-    "s": ["s", "{{1}}", "{{n}}", "({s} + {s})", "({s} - {s})", "{{{i}, {i}}}", "({b} ? {s} : {s})"],
+    "s": ["s", "{{1}}", "{{n}}", "({s} + {s})", "({s} - {s})", "{{{i}, {i}}}",
+          "({b} ? {s} : {s})"],
     "r": ["m[0]", "m[1]", "m[{i}]", "R{{u: {i}, w: {b}}}", "({r} with {{w: {b}}})",
           "[X: {r} for X in B][{i}]"],
     "t": ["n = -n;", "l = [];", "s = {{0}};", "n = {i};", "l = {l};", "s = {s};", "l[{i}] = {i};",
@@ -110,7 +111,8 @@ def compare(folder: Path, seed: int) -> str:
     if found["verdict"] != "holds" and "has an error" not in found["detail"]:
         return str(found)
     # No state breaks this, so SPIN visits them all.
-    text.write_text(text.read_text().rstrip()[:-1] + "invariant All = (%pc + %pick) != (%pc - 1)\n}")
+    invariant = "invariant All = (%pc + %pick) != (%pc - 1)"
+    text.write_text(text.read_text().rstrip()[:-1] + invariant + "}")
     found = check(text, "--engine", "spin", "--only", "invariant")["invariant", "All"]
     if found["states"] != expected_states(explored):
         return f"SPIN has {found['states']} states, not {expected_states(explored)}"
