@@ -139,7 +139,7 @@ static Expected<bool> readEdgeWeight(const char *&Next, StringRef Name) {
   }
   if (std::optional<bool> Present = isPresent(Weight))
     return *Present;
-  return expectedAt(Weight.data(), "a weight");
+  return expectedAt(Weight.begin(), "a weight");
 }
 
 Expected<Graph> fvs::readATT(Module &M, StringRef Text, Budget &Limits) {

@@ -224,8 +224,8 @@ bool Reader::conditionAtom(Acceptance &Result, unsigned Depth) {
     // A set keeps its number where it can.
     bool KeepsNumber = !IsNegated && Set < MaxMarks && !(Taken & markBit(Set));
     if (!~Taken)
-      return fail(Name.data(), "an acceptance condition may use at most " +
-                                   Twine(MaxMarks) + " sets");
+      return fail(Name.begin(), "an acceptance condition may use at most " +
+                                    Twine(MaxMarks) + " sets");
     Mark = markBit(KeepsNumber ? Set : llvm::countr_one(Taken));
     MarksOf[Set] |= Mark;
     Taken |= Mark;
@@ -370,7 +370,7 @@ bool Reader::header() {
     if (Name.empty() || *Name.end() != ':')
       return expected("an item of the header, or '--BODY--'");
     Next = Name.end();
-    if (!accept(':') || !headerItem(Name, Name.data()))
+    if (!accept(':') || !headerItem(Name, Name.begin()))
       return false;
   }
   if (!NumSets)

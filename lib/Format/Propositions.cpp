@@ -18,9 +18,11 @@ static Expected<std::optional<DimId>> readDimension(Module &M,
 
   SignalValue Instance = {S};
   if (!E && !S->Params.empty()) {
-    for (int Depth = 0; Next.K != Token::End; Next = Lex.next())
-      if (!(Depth += Next.is("(") - Next.is(")")))
+    for (int Depth = 0; Next.K != Token::End; Next = Lex.next()) {
+      Depth += Next.is("(") - Next.is(")");
+      if (!Depth)
         break;
+    }
     StringRef Call = Text.take_front(Next.Text.end() - Text.begin());
     if (Error Bad =
             StepParser(M.Ctx, M.Symbols).parseSignal(Call).moveInto(Instance))

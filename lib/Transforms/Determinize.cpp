@@ -41,21 +41,24 @@ static Expected<Graph> determinizeWhole(Diagram &D, Graph G, Budget &Limits) {
   return minimize(D, std::move(**Result), Limits);
 }
 
-/// The accepting components of the prepared \p G, with the weak ones together.
-static std::vector<llvm::BitVector> findParts(const Graph &G) {
+/// The accepting components of the prepared \p G, if there are few.
+static std::vector<llvm::BitVector> findParts(const Graph &G, bool JoinsWeak) {
   Components All(G);
   std::vector<llvm::BitVector> Parts(1, llvm::BitVector(G.numStates()));
   for (uint32_t C = 0; C != All.size() && Parts.size() <= MostParts + 1; ++C) {
     Components::Summary Inside = All.summarize(G, C);
     if (!Inside.OnSome)
       continue;
-    llvm::BitVector &Part =
-        Inside.OnAll ? Parts[0] : Parts.emplace_back(G.numStates());
+    llvm::BitVector &Part = Inside.OnAll && JoinsWeak
+                                ? Parts[0]
+                                : Parts.emplace_back(G.numStates());
     for (StateId S : All.states(C))
       Part.set(S);
   }
   if (Parts[0].none())
     Parts.erase(Parts.begin());
+  if (Parts.size() > MostParts && !JoinsWeak)
+    return findParts(G, true);
   return Parts;
 }
 
@@ -133,8 +136,8 @@ Expected<Graph> fvs::determinize(Diagram &D, Graph G, Budget &Limits) {
   }
   if (!How)
     return How.takeError();
-  if (*How == Determinizer::Trees)
-    if (auto Parts = findParts(G);
+  if (*How != Determinizer::Subsets)
+    if (auto Parts = findParts(G, false);
         Parts.size() > 1 && Parts.size() <= MostParts)
       return determinizeBest(D, G, Parts, Limits);
   return determinizeWhole(D, std::move(G), Limits);

@@ -144,8 +144,10 @@ Expected<Graph> fvs::reduce(Diagram &D, Graph G, bool IsDeterministic,
   if (!IsDeterministic && G.numStates() <= MostSimulated) {
     if (Error E = Pays ? Error::success() : pullMarks(G, Limits))
       return E;
+    StateId Before = G.numStates();
     if (Error E = reduceOnce(D, std::move(G), false, Limits).moveInto(G))
       return E;
+    Pays |= G.numStates() * 1.03 < Before;
   }
   for (unsigned Round = 0; Pays && Round != MostRounds; ++Round) {
     Pays = false;
