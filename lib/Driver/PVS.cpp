@@ -32,6 +32,10 @@ Error fvs::emitPVS(Compilation &C, const EmitOptions &Options,
     else if (Claim.Formula.empty())
       C.Diags.warning(Location(), "'" + F.Name + "' is not stated for '" +
                                       F.System + "': " + F.Detail);
+    else if (!F.RestsOn.empty())
+      C.Diags.warning(Location(), Claim.Theory + "." + Claim.Formula +
+                                      " is only about the declared size of '" +
+                                      F.RestsOn.begin()->first + "'");
   }
   return Error::success();
 }

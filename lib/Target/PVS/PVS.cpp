@@ -90,12 +90,16 @@ Error FileWriter::addFlattened(const Unit &U, StringRef Obstacle) {
   Expected<std::unique_ptr<Automaton>> Flat = explore(M, U, Limits);
   if (!Flat)
     return Flat.takeError();
-  Text += "% The states of this system are listed one by one.\n";
+  Bounds RestsOn;
+  addBounds(M, U, RestsOn);
+  Text += RestsOn.empty()
+              ? "% The states of this system are listed one by one.\n"
+              : "% The states of this system are listed one by one, so its "
+                "theorems hold only\n% for the declared sizes of its opaque "
+                "types.\n";
   size_t First = Claims.size();
   if (Error E = add(Model::of(M, **Flat, Ghosts.getArrayRef())))
     return E;
-  Bounds RestsOn;
-  addBounds(M, U, RestsOn);
   for (PVSClaim &Claim : llvm::drop_begin(Claims, First))
     Claim.Outcome.RestsOn = RestsOn;
 

@@ -303,8 +303,10 @@ StateGraph::cover(Model &Sys, const Question &Q,
   VariableMask Tracked = 0, Allowed = 0;
   for (size_t I = 0; I != Sys.Variables.size(); ++I)
     Allowed |= maskOf(I);
+  bool HasTrackedAll = false;
   Reason = "no invariant was found that proves it";
   for (size_t Round = 0; Round != MaxRefinements; ++Round) {
+    HasTrackedAll |= Tracked == Allowed;
     auto G = std::make_unique<StateGraph>(Sys, Q, Tracked, false);
     G->addFirsts();
     for (uint32_t N = 0; N != G->Keys.size() && !G->isFull(); ++N)
@@ -312,11 +314,11 @@ StateGraph::cover(Model &Sys, const Question &Q,
     if (G->isFull()) {
       Reason = "its proof would need more than " +
                std::to_string(MaxCoveringNodes) + " sets of states";
-      if (!Tracked) {
+      if (!HasTrackedAll && Tracked != Allowed) {
         // It may be the guesses that are too many.
-        Tracked = G->Eval.Blamed & Allowed;
-        if (!Tracked)
-          break;
+        Tracked = Allowed;
+      } else if (!Tracked) {
+        break;
       } else {
         Allowed &= ~G->mostVaried();
         Tracked &= Allowed;
