@@ -124,6 +124,33 @@ Label Observer::letter(Step S, uint32_t View) {
   return letterOf(M, S, Decided);
 }
 
+/// The lowering of a rule cannot know where a predicate fails, and a letter has
+/// it as false.
+void Observer::lookForFault(const Watcher &W, StateId At, Step S,
+                            uint32_t View) {
+  if (!HasPredicates || Fault)
+    return;
+  S.Signals = Shown[View];
+  StepEnvironment Env(M.Ctx, S);
+  Evaluator Eval(M.Ctx, Env);
+  std::vector<DimId> Sound;
+  llvm::SmallDenseMap<DimId, Failure> Failed;
+  for (DimId D : Decided) {
+    const Expr *Test = M.Labels.describe(D).Test;
+    if (Test && !Eval.evaluate(*Test) && Eval.failure().K != Failure::Unknown)
+      Failed[D] = Eval.failure();
+    else
+      Sound.push_back(D);
+  }
+  if (Failed.empty())
+    return;
+  Label Rest = letterOf(M, S, Sound);
+  for (Edge E : W.G.edges(At))
+    for (DimId D : M.Labels.support(M.Labels.conjoin(E.On, Rest)))
+      if (Failed.contains(D))
+        Fault = Failed[D];
+}
+
 bool Observer::sees(const Watcher &W, uint32_t View, uint32_t After) const {
   if (After == NoView)
     return false;
@@ -136,6 +163,7 @@ bool Observer::sees(const Watcher &W, uint32_t View, uint32_t After) const {
 bool Observer::acceptsEnd(const Watcher &W, StateId At, uint32_t View) {
   if (W.Watched.empty())
     return W.G.isFinal(At);
+  lookForFault(W, At, {}, View);
   Label Closing = letter({}, View);
   return llvm::any_of(W.G.edges(At), [&](Edge E) {
     return W.G.isFinal(E.To) && M.Labels.intersects(E.On, Closing);
@@ -177,6 +205,7 @@ Observer::Span Observer::react(uint32_t Q, uint32_t View, MoveId Id,
       }
       continue;
     }
+    lookForFault(*W, At, IsInternal ? Step() : Made.Taken, View);
     for (const Partial &Before : std::exchange(All, {}))
       for (Edge E : W->G.edges(At)) {
         Label On = M.Labels.conjoin(Before.first.On, E.On);

@@ -72,6 +72,9 @@ public:
   /// predicates on them cannot be met.
   std::optional<Step> sample(const Reaction &R, StateId From);
 
+  /// An error inside a predicate on which some reaction depended.
+  std::optional<Failure> Fault;
+
 private:
   /// That of a state in which a signal meets an error; no run goes on from it.
   static constexpr uint32_t NoView = UINT32_MAX;
@@ -88,6 +91,7 @@ private:
   Error refineViews(const Signal &Sig, ArrayRef<Value> Args);
   uint32_t number(ArrayRef<uint32_t> States);
   Label letter(Step S, uint32_t View);
+  void lookForFault(const Watcher &W, StateId At, Step S, uint32_t View);
   bool sees(const Watcher &W, uint32_t View, uint32_t After) const;
   bool acceptsEnd(const Watcher &W, StateId At, uint32_t View);
   Span react(uint32_t Q, uint32_t View, MoveId Made, uint32_t After);

@@ -39,6 +39,9 @@ private:
   Expected<uint32_t> search(Test IsGoal, Visitor OnEdge);
   void extend(SystemRun &Run, std::vector<SystemRun::Leg> &Legs, uint32_t From,
               uint32_t Reaction, uint32_t To);
+  Error meetsError() const {
+    return limitError("a rule's label meets an error: " + Watch.Fault->Message);
+  }
   SystemRun runTo(uint32_t Last);
   Expected<std::vector<Edge>> findCycle(const Graph &G, const Streett &Pairs);
 
@@ -83,7 +86,10 @@ Expected<uint32_t> RunSearch::search(Test IsGoal, Visitor OnEdge) {
           [](bool IsInternal) { return IsInternal; },
           [&](uint32_t R, StateId To) { reach(To, Watch.reaction(R).To, N); });
     for (uint32_t End = Nodes.size(); Next != End; ++Next) {
-      if (IsGoal(Nodes[Next]))
+      bool Arrived = IsGoal(Nodes[Next]);
+      if (Watch.Fault)
+        return meetsError();
+      if (Arrived)
         return Next;
       if (Next % 1024 == 1023)
         if (Error E =
@@ -103,6 +109,8 @@ Expected<uint32_t> RunSearch::search(Test IsGoal, Visitor OnEdge) {
           });
     }
   }
+  if (Watch.Fault)
+    return meetsError();
   return NoNode;
 }
 
