@@ -171,7 +171,9 @@ SmallVector<unsigned> NetworkLowering::membersAt(const Node &End) {
   SmallVector<unsigned> Result;
   const Peer *P = findPeer(End);
   std::optional<Value> Index;
-  if (!P || (End.expression() && !(Index = lowerIndex(*End.expression(), *P))))
+  if (P && End.expression())
+    Index = lowerIndex(*End.expression(), *P);
+  if (!P || (End.expression() && !Index))
     return Result;
   checkPresent({P}, End.loc());
   for (auto [Who, Own] : llvm::enumerate(N.Members))

@@ -17,7 +17,7 @@ static unsigned queueOf(const Wiring &Wires, const Message &Sent) {
 }
 
 Machine::Machine(unsigned Who, Post &Mail, const Wiring &Wires, const Graph &G)
-    : Starts(G.Starts), Who(Who), Mail(Mail), Wires(Wires) {
+    : Starts(G.Starts), Mail(Mail), Wires(Wires) {
   for (StateId S : G.states()) {
     Local &Here = *States.emplace_back(std::make_unique<Local>());
     Here.IsFinal = G.isFinal(S);
@@ -34,7 +34,7 @@ Machine::Machine(unsigned Who, Post &Mail, const Wiring &Wires, const Graph &G)
 }
 
 Machine::Machine(unsigned Who, Post &Mail, const Wiring &Wires, Module &M)
-    : Who(Who), Mail(Mail), Wires(Wires) {
+    : Mail(Mail), Wires(Wires) {
   const GuardedAutomaton &Body = *Mail.Members[Who].Body;
   for (Half *H : {&Receives, &Others}) {
     H->A = std::make_unique<GuardedAutomaton>(Body);

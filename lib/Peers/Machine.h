@@ -49,7 +49,6 @@ private:
   void tabulate(StateId S);
   bool isStep(const Successor &Next);
 
-  unsigned Who;
   Post &Mail;
   const Wiring &Wires;
   std::vector<std::unique_ptr<Local>> States;

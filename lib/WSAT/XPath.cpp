@@ -197,7 +197,9 @@ Items XPath::call(StringRef Name) {
     Val = count(binary(0));
   else if (Name != "position" && Name != "last")
     In.fail(Name, "the XPath function '" + Name + "' is not supported");
-  else if (!(Val = Name == "last" ? Now.Last : Now.Position))
+  else
+    Val = Name == "last" ? Now.Last : Now.Position;
+  if (!Val)
     In.fail(Name, "'" + Name + "()' has a value only in a predicate");
   if (HasParentheses)
     In.expect(")");
@@ -271,9 +273,11 @@ Items XPath::step(const Items &Start, bool IsDeep) {
     if (IsDeep || !llvm::is_contained<StringRef>(
                       {"position", "int", "bool", "text"}, Name))
       In.fail(Name, "'" + Name + "()' is not supported as a step here");
-    for (Item &I : From)
-      if (!(I.Val = Name == "position" ? I.Position : I.Val))
+    for (Item &I : From) {
+      I.Val = Name == "position" ? I.Position : I.Val;
+      if (!I.Val)
         In.fail(Name, "'" + Name + "()' has no value for this node");
+    }
     if (Name == "position")
       llvm::for_each(From, [](Item &I) { I.At = nullptr; });
     return In.ok() ? From : Items();
@@ -328,8 +332,7 @@ void XPath::filter(Items &Set, bool IsMixed) {
 
 /// Each node once, in the order of the document.
 Items XPath::unite(Items Set) {
-  llvm::stable_sort(Set,
-                    [](Item A, Item B) { return A.At->Order < B.At->Order; });
+  llvm::sort(Set, [](Item A, Item B) { return A.At->Order < B.At->Order; });
   Items Result;
   for (const Item &I : Set)
     if (Result.empty() || Result.back().At != I.At)

@@ -84,10 +84,10 @@ def search(fvs: str, folder: Path) -> None:
     table = Table("Deadlocks and unread messages", "composition", "pan", "its states", "fvs",
                   "its states", "ratio")
     for name, text, bound, network in [
-        ("server, 9 clients", server(9), 9, "mailbox"),
-        ("server, 9 clients, p2p", server(9), 1, "p2p"),
-        ("two-phase commit, 9", commit(9), 9, "mailbox"),
-        ("ring, 8 stages", pipeline(8), 8, "mailbox"),
+        ("server, 11 clients", server(11), 11, "mailbox"),
+        ("server, 11 clients, p2p", server(11), 1, "p2p"),
+        ("two-phase commit, 10", commit(10), 10, "mailbox"),
+        ("ring, 10 stages", pipeline(10), 10, "mailbox"),
         ("alternating bit, capacity 24", lossy(24), 1, "mailbox"),
     ]:
         (folder / "c.ga").write_text(text)
@@ -98,8 +98,8 @@ def search(fvs: str, folder: Path) -> None:
                         [require("gcc"), "-O2", "-w", "-DSAFETY", "-DNOFAIR", "-DNOBOUNDCHECK",
                          "-o", "pan", "pan.c"]):
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        pan, ours = compare([[folder / "pan", "-q", "-n", "-m1000000", "-w22"],
-                             [fvs, "check", *options, "--only=deadlock", "--json"]], folder, 12)
+        pan, ours = compare([[folder / "pan", "-q", "-n", "-m1000000", "-w24"],
+                             [fvs, "check", *options, "--only=deadlock", "--json"]], folder, 15)
         found = json.loads(ours.output)
         assert found["verdict"] == "holds", ours.output
         assert pan.timed_out or ("errors: 0" in pan.output and "too small" not in pan.output)
