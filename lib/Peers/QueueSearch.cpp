@@ -3,6 +3,7 @@
 #include "QueueSearch.h"
 #include "fvs/Analysis/Emptiness.h"
 #include "fvs/Support/InternTable.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace fvs;
 using namespace fvs::peers;
@@ -15,17 +16,18 @@ public:
   struct Entry {
     Letter Head = 0;
     uint32_t Rest = 0, Length = 0;
+    /// The latest push, which saves most look-ups.
+    uint32_t Pushed = 0, Longer = 0;
   };
   const Entry &operator[](uint32_t Id) const { return Entries[Id]; }
 
   uint32_t push(uint32_t Id, Letter L) {
-    uint64_t Key = uint64_t(Id) << 32 | L;
-    if (uint32_t Known = Longer.lookup(Key))
-      return Known;
-    Entry Old = Entries[Id];
-    Entry New = {Id ? Old.Head : L, Id ? push(Old.Rest, L) : 0, Old.Length + 1};
-    Entries.push_back(New);
-    return Longer[Key] = Entries.size() - 1;
+    if (Entries[Id].Pushed != L) {
+      uint32_t Found = findLonger(Id, L);
+      Entries[Id].Pushed = L;
+      Entries[Id].Longer = Found;
+    }
+    return Entries[Id].Longer;
   }
 
   struct Loss {
@@ -50,6 +52,16 @@ public:
   }
 
 private:
+  uint32_t findLonger(uint32_t Id, Letter L) {
+    uint64_t Key = uint64_t(Id) << 32 | L;
+    if (uint32_t Known = Longer.lookup(Key))
+      return Known;
+    Entry Old = Entries[Id];
+    Entry New = {Id ? Old.Head : L, Id ? push(Old.Rest, L) : 0, Old.Length + 1};
+    Entries.push_back(New);
+    return Longer[Key] = Entries.size() - 1;
+  }
+
   llvm::DenseMap<uint32_t, SmallVector<Loss, 2>> Losses;
   std::vector<Entry> Entries = {{}};
   llvm::DenseMap<uint64_t, uint32_t> Longer;
@@ -63,7 +75,13 @@ public:
       : All(All), Wanted(Wanted), Allowed(Allowed), Bound(Bound),
         NumMembers(All.Members.size()), Queues(All.Wires.Queues.size()),
         Width(llvm::alignTo(NumMembers + Queues.size() + 1, 4)), Now(Width),
-        Next(Width) {}
+        Next(Width) {
+    for (auto [Q, Wired] : llvm::zip_equal(Queues, All.Wires.Queues)) {
+      Q.Ends = Wired.Ends;
+      Q.Longest = Q.Ends.Capacity ? Q.Ends.Capacity : Bound;
+      Q.IsShared = Wired.Senders.size() > 1;
+    }
+  }
   Expected<SearchResult> run(Budget &Limits);
 
 private:
@@ -72,16 +90,21 @@ private:
     /// For a loss, the contents that are left.
     StateId To = NoState;
   };
-  using Options = SmallVector<Option, 16>;
+  struct Queue : Contents {
+    Channel Ends;
+    unsigned Longest = 0;
+    bool IsShared = false;
+  };
   /// A run of forced steps is stored only at its end, or after this many.
   static constexpr size_t LongestChain = 64;
 
   template <typename Narrow> void packAs(const Config &C);
   void pack(const Config &C);
   void load(StateId S);
-  bool addOptions(const Config &C, unsigned Who, Options &Into);
-  bool isAlone(const Config &C, unsigned Who, bool MaySend);
-  void apply(Config &C, const Option &O);
+  template <typename Visitor>
+  bool forEachOption(const Config &C, unsigned Who, Visitor Visit);
+  void apply(const Option &O);
+  void flush();
   void findOptions();
   void advance(const Option &First);
   bool isFinal();
@@ -92,18 +115,22 @@ private:
   Goal Wanted;
   const Graph &Allowed;
   unsigned Bound, NumMembers;
-  std::vector<Contents> Queues;
+  std::vector<Queue> Queues;
   unsigned Width;
 
   InternTable Table;
   std::vector<StateId> Parents;
   Config Now, Next;
-  Options Open, Forced;
+  SmallVector<Option, 16> Open;
   /// Whether the bound keeps a send out of Open.
   bool IsBlocked = false;
-  SmallVector<RunStep, LongestChain> Chain;
-  /// Packed configurations, back to back.
-  SmallVector<uint32_t, 0> Keys;
+  /// If set, it gets the steps that advance() takes.
+  std::vector<RunStep> *Chain = nullptr;
+  /// Packed successors, which are looked up together, and what they follow.
+  SmallVector<uint32_t, 0> Keys, KeyEnds, Sources, Ids;
+  /// Only for Goal::ExtraOrStuck.
+  Graph Steps;
+  llvm::BitVector MayFinish;
 };
 
 } // namespace
@@ -150,57 +177,47 @@ void Search::load(StateId S) {
     Widen(uint32_t());
 }
 
-/// Returns whether the bound blocks a send.
-bool Search::addOptions(const Config &C, unsigned Who, Options &Into) {
+/// Returns whether \p Who is alone: nothing that others do can change its
+/// steps, or fail to commute with them. Sends never commute where their order
+/// is judged.
+template <typename Visitor>
+LLVM_ATTRIBUTE_ALWAYS_INLINE bool
+Search::forEachOption(const Config &C, unsigned Who, Visitor Visit) {
   Machine &Own = All.Members[Who];
-  const Machine::Local &Here = Own.at(C[Who]);
-  for (unsigned Q : Here.Reads)
-    if (uint32_t Id = C[NumMembers + Q])
-      for (Machine::Arc A : Own.take(C[Who], Queues[Q][Id].Head))
-        Into.push_back({{{PeerAction::Receive, Who, Q}, A.On}, A.To});
-  bool Blocks = false;
-  for (Machine::Arc A : Here.Out) {
-    PeerAction::Kind K = A.Queue != NoMember     ? PeerAction::Send
-                         : A.On == InternalLabel ? PeerAction::Internal
-                                                 : PeerAction::Own;
-    if (K == PeerAction::Send) {
-      unsigned Capacity = All.Wires.Queues[A.Queue].Ends.Capacity;
-      if (Queues[A.Queue][C[NumMembers + A.Queue]].Length >=
-          (Capacity ? Capacity : Bound)) {
-        Blocks |= !Capacity;
-        continue;
-      }
-    }
-    Into.push_back({{{K, Who, A.Queue}, A.On}, A.To});
+  const uint32_t *Held = C.data() + NumMembers;
+  StateId At = C[Who];
+  const Machine::Local &Here = Own.at(At);
+  bool IsAlone = Wanted == Goal::Deadlock || Here.Out.empty();
+  for (unsigned Q : Here.Reads) {
+    IsAlone &= Held[Q] && !Queues[Q].Ends.IsLossy;
+    if (Held[Q])
+      for (const Machine::Arc &A : Own.take(At, Queues[Q][Held[Q]].Head))
+        Visit(PeerAction::Receive, Q, A);
   }
-  return Blocks;
+  for (const Machine::Arc &A : Here.Out) {
+    if (A.Queue == NoMember) {
+      Visit(A.On == InternalLabel ? PeerAction::Internal : PeerAction::Own,
+            NoMember, A);
+      continue;
+    }
+    const Queue &Q = Queues[A.Queue];
+    bool Fits = Q[Held[A.Queue]].Length < Q.Longest;
+    IsAlone &= Fits && !Q.IsShared;
+    if (Fits)
+      Visit(PeerAction::Send, A.Queue, A);
+    else if (&C == &Now && !Q.Ends.Capacity)
+      IsBlocked = true;
+  }
+  return IsAlone;
 }
 
-/// Whether nothing that others do can change the steps of \p Who, or fail to
-/// commute with them. Sends never commute where their order is judged.
-bool Search::isAlone(const Config &C, unsigned Who, bool MaySend) {
-  const Machine::Local &Here = All.Members[Who].at(C[Who]);
-  if (!MaySend && !Here.Out.empty())
-    return false;
-  for (unsigned Q : Here.Reads)
-    if (!C[NumMembers + Q] || All.Wires.Queues[Q].Ends.IsLossy)
-      return false;
-  return llvm::all_of(Here.Out, [&](Machine::Arc A) {
-    if (A.Queue == NoMember)
-      return true;
-    const Wiring::Queue &Q = All.Wires.Queues[A.Queue];
-    return Q.Senders.size() == 1 &&
-           Queues[A.Queue][C[NumMembers + A.Queue]].Length <
-               (Q.Ends.Capacity ? Q.Ends.Capacity : Bound);
-  });
-}
-
-void Search::apply(Config &C, const Option &O) {
-  Chain.push_back(O);
+LLVM_ATTRIBUTE_ALWAYS_INLINE void Search::apply(const Option &O) {
+  if (Chain)
+    Chain->push_back(O);
   if (O.K != PeerAction::Lose)
-    C[O.Who] = O.To;
+    Next[O.Who] = O.To;
   if (O.Queue != NoMember) {
-    uint32_t &Id = C[NumMembers + O.Queue];
+    uint32_t &Id = Next[NumMembers + O.Queue];
     Contents &Q = Queues[O.Queue];
     Id = O.K == PeerAction::Send      ? Q.push(Id, O.What)
          : O.K == PeerAction::Receive ? Q[Id].Rest
@@ -208,26 +225,36 @@ void Search::apply(Config &C, const Option &O) {
   }
   if (Wanted != Goal::Deadlock &&
       (O.K == PeerAction::Send || O.K == PeerAction::Own))
-    C.back() = follow(Allowed, C.back() - 1, O.What) + 1;
+    Next.back() = follow(Allowed, Next.back() - 1, O.What) + 1;
 }
 
 void Search::findOptions() {
   Open.clear();
   IsBlocked = false;
-  // Receivers go first, which keeps the queues short.
-  for (bool MaySend : {false, true})
-    for (unsigned Who = 0; Who != NumMembers; ++Who) {
-      if (MaySend && Wanted != Goal::Deadlock)
-        break;
-      if (isAlone(Now, Who, MaySend))
-        addOptions(Now, Who, Open);
-      if (!Open.empty())
-        return;
-    }
-  for (unsigned Who = 0; Who != NumMembers; ++Who)
-    IsBlocked |= addOptions(Now, Who, Open);
+  size_t Begin = 0, End = 0;
+  for (unsigned Who = 0; Who != NumMembers; ++Who) {
+    size_t Before = Open.size();
+    bool IsAlone = forEachOption(
+        Now, Who, [&](PeerAction::Kind K, unsigned Q, const Machine::Arc &A) {
+          Open.emplace_back() = {{{K, Who, Q}, A.On}, A.To};
+        });
+    if (!IsAlone || Open.size() == Before)
+      continue;
+    // Receivers go first, which keeps the queues short.
+    bool OnlyReceives = Open.back().K == PeerAction::Receive;
+    if (OnlyReceives || !End)
+      std::tie(Begin, End) = std::pair(Before, Open.size());
+    if (OnlyReceives)
+      break;
+  }
+  if (End) {
+    Open.truncate(End);
+    Open.erase(Open.begin(), Open.begin() + Begin);
+    IsBlocked = false;
+    return;
+  }
   for (unsigned Q = 0; Q != Queues.size(); ++Q)
-    if (All.Wires.Queues[Q].Ends.IsLossy)
+    if (Queues[Q].Ends.IsLossy)
       for (auto [Place, Left] : Queues[Q].losses(Now[NumMembers + Q]))
         Open.push_back({{{PeerAction::Lose, NoMember, Q}, Place}, Left});
 }
@@ -235,24 +262,51 @@ void Search::findOptions() {
 /// Makes Next from Now: \p First, and then the steps that it forces.
 void Search::advance(const Option &First) {
   std::copy_n(Now.data(), Width, Next.data());
-  Chain.clear();
-  SmallVector<unsigned, 8> Woken;
-  auto Take = [&](const Option &O) {
-    apply(Next, O);
-    if (O.K != PeerAction::Lose)
-      Woken.push_back(O.Who);
-    if (O.K == PeerAction::Send)
-      Woken.push_back(All.Wires.Queues[O.Queue].Ends.To);
-  };
-  for (Take(First); !Woken.empty() && Chain.size() < LongestChain;) {
-    unsigned Who = Woken.pop_back_val();
-    if (!isAlone(Next, Who, Wanted == Goal::Deadlock))
-      continue;
-    Forced.clear();
-    addOptions(Next, Who, Forced);
-    if (Forced.size() == 1)
-      Take(Forced[0]);
+  std::array<unsigned, 2 * LongestChain> Woken;
+  size_t NumWoken = 0;
+  Option Taken = First;
+  for (size_t Length = 0; Length != LongestChain; ++Length) {
+    apply(Taken);
+    if (Taken.K != PeerAction::Lose)
+      Woken[NumWoken++] = Taken.Who;
+    if (Taken.K == PeerAction::Send)
+      Woken[NumWoken++] = Queues[Taken.Queue].Ends.To;
+    for (bool IsForced = false; !IsForced;) {
+      if (!NumWoken)
+        return;
+      unsigned Who = Woken[--NumWoken], Count = 0;
+      if (All.Members[Who].at(Next[Who]).Out.size() > 1)
+        continue;
+      bool IsAlone = forEachOption(
+          Next, Who,
+          [&](PeerAction::Kind K, unsigned Q, const Machine::Arc &A) {
+            Taken = {{{K, Who, Q}, A.On}, A.To};
+            ++Count;
+          });
+      IsForced = IsAlone && Count == 1;
+    }
   }
+}
+
+void Search::flush() {
+  Ids.clear();
+  Table.insertAll(Keys, KeyEnds, Ids);
+  auto AddStates = [&](StateId End) {
+    while (Steps.numStates() < End)
+      Steps.addState(MayFinish[Steps.numStates()]);
+  };
+  for (auto [From, To] : llvm::zip_equal(Sources, Ids)) {
+    if (To == Parents.size())
+      Parents.push_back(From);
+    if (Wanted == Goal::ExtraOrStuck) {
+      AddStates(From + 1);
+      Steps.addEdge(TrueLabel, To);
+    }
+  }
+  AddStates(MayFinish.size());
+  Keys.clear();
+  KeyEnds.clear();
+  Sources.clear();
 }
 
 bool Search::isFinal() {
@@ -268,11 +322,12 @@ bool Search::isFinal() {
 /// Whether some member has a message to read, and can never move again.
 bool Search::isJammed() {
   for (auto [Index, Q] : llvm::enumerate(All.Wires.Queues)) {
-    if (!Now[NumMembers + Index] || !isAlone(Now, Q.Ends.To, false))
-      continue;
-    Forced.clear();
-    addOptions(Now, Q.Ends.To, Forced);
-    if (Forced.empty())
+    bool CanMove = false;
+    if (Now[NumMembers + Index] &&
+        All.Members[Q.Ends.To].at(Now[Q.Ends.To]).Out.empty() &&
+        forEachOption(Now, Q.Ends.To,
+                      [&](const auto &...) { CanMove = true; }) &&
+        !CanMove)
       return true;
   }
   return false;
@@ -280,18 +335,21 @@ bool Search::isJammed() {
 
 SearchResult Search::found(SearchResult::Kind K, StateId Last) {
   SearchResult Result = {K, Table.size(), Bound};
+  std::vector<RunStep> Taken;
+  llvm::SaveAndRestore Tracing(Chain, &Taken);
   for (StateId S = Last; S != NoState && Parents[S] != NoState;
        S = Parents[S]) {
     load(Parents[S]);
     findOptions();
     for (const Option &O : Open) {
+      Taken.clear();
       advance(O);
       Keys.clear();
       pack(Next);
       if (Table[S].equals(Keys))
         break;
     }
-    Result.Run.insert(Result.Run.end(), Chain.rbegin(), Chain.rend());
+    Result.Run.insert(Result.Run.end(), Taken.rbegin(), Taken.rend());
   }
   std::reverse(Result.Run.begin(), Result.Run.end());
   return Result;
@@ -300,6 +358,7 @@ SearchResult Search::found(SearchResult::Kind K, StateId Last) {
 Expected<SearchResult> Search::run(Budget &Limits) {
   // Once failure is certain, a better witness is worth this many more states.
   constexpr StateId Patience = 1 << 16;
+  constexpr size_t BatchSize = 128;
   constexpr StringRef What = "the search of the queues";
   if (Error E = All.forEachStart([&](ArrayRef<StateId> States) {
         llvm::copy(States, Now.begin());
@@ -311,15 +370,10 @@ Expected<SearchResult> Search::run(Budget &Limits) {
       }))
     return E;
   Parents.assign(Table.size(), NoState);
+  Keys.clear();
 
-  // Its final states are those from which the peers finish, or may.
-  Graph Steps;
   bool WantsStuck = Wanted == Goal::ExtraOrStuck, WasBlocked = false;
   StateId DeadEnd = NoState, Jammed = NoState, Strayed = NoState, S = 0;
-  struct Waiting {
-    uint32_t End, Hash;
-  };
-  SmallVector<Waiting, 32> Batch;
   for (; S != Table.size(); ++S) {
     if (Error E = Limits.check(Table.size(), What))
       return E;
@@ -338,34 +392,23 @@ Expected<SearchResult> Search::run(Budget &Limits) {
       DeadEnd = std::min(DeadEnd, S);
     }
     if (WantsStuck) {
-      Steps.addState(IsFinal || IsBlocked);
+      MayFinish.push_back(IsFinal || IsBlocked);
       if (Jammed == NoState && isJammed())
         Jammed = S;
       if (Strayed == NoState && !Now.back())
         Strayed = S;
     }
 
-    Keys.clear();
-    Batch.clear();
     for (const Option &O : Open) {
       advance(O);
-      size_t Begin = Keys.size();
       pack(Next);
-      uint32_t Hash = InternTable::hash(ArrayRef(Keys).drop_front(Begin));
-      Table.prefetch(Hash);
-      Batch.push_back({uint32_t(Keys.size()), Hash});
+      KeyEnds.push_back(Keys.size());
+      Sources.push_back(S);
     }
-    uint32_t Begin = 0;
-    for (Waiting W : Batch) {
-      StateId To =
-          Table.insert({Keys.data() + Begin, Keys.data() + W.End}, W.Hash);
-      Begin = W.End;
-      if (To == Parents.size())
-        Parents.push_back(S);
-      if (WantsStuck)
-        Steps.addEdge(TrueLabel, To);
-    }
+    if (Sources.size() >= BatchSize || S + 1 == Table.size())
+      flush();
   }
+  flush();
 
   if (DeadEnd != NoState)
     return found(SearchResult::DeadEnd, DeadEnd);
