@@ -11,7 +11,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 job=${1:-build}
-packages=(antlr4 cmake g++ libantlr4-runtime-dev libexpat1-dev libgtest-dev liblemon-dev
+packages=(antlr4 cmake g++ libantlr4-runtime-dev libexpat1-dev libgtest-dev
           libzstd-dev lld-19
           llvm-19-dev llvm-19-tools ninja-build python3 zlib1g-dev)
 oracles=(clang graphviz libfst-tools spin)

@@ -2,6 +2,7 @@
 
 #include "fvs/Analysis/RuleGroups.h"
 #include "fvs/IR/Automaton.h"
+#include "fvs/IR/Composition.h"
 #include "fvs/IR/Rule.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/SetVector.h"
@@ -85,6 +86,15 @@ struct BoundsCollector {
         add(Definition.Val);
       }
   }
+  void add(const Module &M, const Composition &Whole) {
+    Whole.Root.walk([&](const Term &T) {
+      add(T.Test);
+      if (T.Var)
+        add(*T.Var->Ty);
+      if (T.Target)
+        addBounds(M, *T.Target, Result);
+    });
+  }
   void add(const GuardedAutomaton &A) {
     for (const StateVariable &V : A.Variables)
       add(*V.Var->Ty);
@@ -109,6 +119,8 @@ void fvs::addBounds(const Module &M, const Unit &U, Bounds &Result) {
     Collector.add(*R);
   else if (const auto *Guarded = dyn_cast<GuardedAutomaton>(&U))
     Collector.add(*Guarded);
+  else if (const auto *Whole = dyn_cast<Composition>(&U))
+    Collector.add(M, *Whole);
   else if (const auto *Flat = dyn_cast<Automaton>(&U))
     for (DimId D : M.Labels.support(Flat->G.labels())) {
       const Dimension &Meaning = M.Labels.describe(D);

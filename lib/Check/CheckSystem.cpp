@@ -9,6 +9,7 @@
 #include "fvs/Check/CheckSystem.h"
 #include "Checker.h"
 #include "Examples.h"
+#include "fvs/IR/Composition.h"
 
 using namespace fvs;
 using Note = StateSpace::Note;
@@ -128,9 +129,10 @@ Error Checker::askAbout(const RuleGroup &Group) {
 Error Checker::examineAll(bool IsLast) {
   Ends.clear();
   Ends.resize(Space->size());
+  bool KeepsGoing = stopsOnlyWhenStuck(Sys.unit());
   if (KeepsGraph && !Sys.unit().Shows.IsEndless)
     for (StateId S = 0; S != Space->numExpanded(); ++S)
-      Ends[S] = Space->isFinal(S);
+      Ends[S] = Space->isFinal(S) && (!KeepsGoing || Space->arcs(S).empty());
   for (const Note &N : Space->notes()) {
     if (N.K == Note::Deadlock)
       Ends.set(N.At);
@@ -245,6 +247,9 @@ void Checker::report(Question &Q) {
 }
 
 void Checker::warnOfIdleTransitions() {
+  // A machine leaves transitions out on purpose.
+  if (isa<Composition>(Sys.unit()))
+    return;
   llvm::BitVector Fired(Sys.origins().size());
   for (const Move &Made : Space->moves()) {
     // An error may be what keeps a transition from firing.

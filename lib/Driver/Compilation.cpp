@@ -66,7 +66,8 @@ Expected<Units> Compilation::selectedSystems() const {
   for (const Unit *U : Systems)
     addOperands(*U, Used);
   llvm::erase_if(Systems, [&](const Unit *U) {
-    return Named->empty() ? Used.contains(U) : !Named->contains(U);
+    return Named->empty() ? Used.contains(U) || needsArguments(*U)
+                          : !Named->contains(U);
   });
   return Systems;
 }
@@ -83,6 +84,8 @@ Error Compilation::dropUnselected() {
       return E;
   UnitSet Kept(Rules.begin(), Rules.end());
   Kept.insert(Systems.begin(), Systems.end());
+  for (const Unit *U : Kept)
+    Requested.push_back(U->Name);
   for (const std::unique_ptr<Unit> &U : llvm::reverse(M.Units))
     if (Kept.contains(U.get()))
       addOperands(*U, Kept);

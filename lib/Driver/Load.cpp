@@ -3,8 +3,10 @@
 #include "fvs/Driver/Load.h"
 #include "fvs/Driver/Peers.h"
 #include "fvs/Format/Automata.h"
+#include "fvs/Format/Mealy.h"
 #include "fvs/Frontend/Frontend.h"
 #include "fvs/IR/Text.h"
+#include "fvs/Transforms/Slicing.h"
 #include "fvs/WSAT/WSAT.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -15,7 +17,7 @@ namespace path = llvm::sys::path;
 
 static constexpr unsigned MaxImportDepth = 200;
 static constexpr StringRef Extensions =
-    "fvs, ga, rg, model, spec, air, hoa, aut or att";
+    "fvs, ga, rg, model, spec, air, hoa, aut, att or dot";
 
 namespace {
 
@@ -36,6 +38,7 @@ private:
   llvm::DenseSet<llvm::sys::fs::UniqueID> Seen;
   std::vector<ParsedFile> Parsed;
   std::vector<AutomatonFile> Automata;
+  std::vector<MealyFile> Learned;
   unsigned ErrorsBefore = C.Diags.numErrors();
 };
 
@@ -85,6 +88,8 @@ void Loader::add(Source File, Location From, unsigned Depth) {
                         llvm::is_contained(C.Options.Rules, Stem)});
     return;
   }
+  if (Kind.equals_insensitive("dot") || Kind.equals_insensitive("gv"))
+    return Learned.push_back({C.M.Ctx.save(Stem), File.Text});
   std::optional<Language> Lang = languageOf(Kind);
   if (!Lang)
     return C.Diags.error(
@@ -110,10 +115,14 @@ void Loader::add(Source File, Location From, unsigned Depth) {
 Error Loader::finish() {
   if (C.Diags.numErrors() != ErrorsBefore)
     return llvm::make_error<ReportedError>();
-  if (Error E = lowerFiles(C.M, C.Diags, Parsed, C.Options.Defines))
+  if (Error E = readMealyMachines(C.M, Learned))
+    return E;
+  if (Error E = lowerFiles(C.M, C.Diags, Parsed, C.Options.Defines, [&] {
+        return readAutomata(C.M, C.Diags, Automata, C.Limits);
+      }))
     return E;
   lowerQueues(C, /*IsBounded=*/false);
-  return readAutomata(C.M, C.Diags, Automata, C.Limits);
+  return lowerSlicingRules(C.M, C.Limits);
 }
 
 Error fvs::loadSources(Compilation &C, ArrayRef<Source> Sources) {

@@ -1,13 +1,14 @@
 //===- Passes.cpp - The passes, as thin wrappers of Transforms ------------===//
 
+#include "SystemPasses.h"
 #include "fvs/Analysis/Properties.h"
 #include "fvs/Driver/Pass.h"
 #include "fvs/Driver/Peers.h"
 #include "fvs/IR/Automaton.h"
+#include "fvs/IR/Composition.h"
 #include "fvs/Transforms/Bisimulation.h"
 #include "fvs/Transforms/Complement.h"
 #include "fvs/Transforms/Determinize.h"
-#include "fvs/Transforms/Explore.h"
 #include "fvs/Transforms/LowerRule.h"
 #include "fvs/Transforms/Minimize.h"
 #include "fvs/Transforms/Product.h"
@@ -37,17 +38,8 @@ static Error runTableau(Compilation &C, StringRef = "") {
     Flat->Name = U->Name;
     Flat->Loc = U->Loc;
     Flat->G = std::move(Lowered->G);
-    U = std::move(Flat);
+    replaceUnit(C.M, U, std::move(Flat));
   }
-  return Error::success();
-}
-
-static Error runExplore(Compilation &C, StringRef = "") {
-  lowerQueues(C, /*IsBounded=*/true);
-  for (std::unique_ptr<Unit> &U : C.M.Units)
-    if (!isa<Rule, Automaton>(*U))
-      if (Error E = explore(C.M, *U, C.Limits, C.Options.Threads).moveInto(U))
-        return E;
   return Error::success();
 }
 
@@ -154,7 +146,13 @@ static Error join(Compilation &C, ArrayRef<const Unit *> Parts,
   return Error::success();
 }
 
-static Error runProduct(Compilation &C, StringRef) {
+static Error runProduct(Compilation &C, StringRef Operator) {
+  // Rules offer everything, so their |?| is their conjunction.
+  if (!Operator.empty() &&
+      (Operator != "shared" || C.allRules().size() != C.M.Units.size()))
+    return runParallelProduct(C, Operator);
+  if (Error E = lowerTo(C, Form::Flat))
+    return E;
   return join(C, llvm::to_vector_of<const Unit *>(C.M.all<Unit>()), C.stem());
 }
 
@@ -292,9 +290,12 @@ ArrayRef<Pass> fvs::allPasses() {
        runTableau},
       {"explore", "", "Lower systems with variables to flat automata",
        Form::Any, Keeps::Branching, runExplore},
-      {"product", "",
-       "Replace the units by their ||; for rules, their conjunction",
-       Form::Flat, Keeps::Branching, runProduct},
+      {"hyperstates", "", "Approximate each system by its hyperstates",
+       Form::Any, Keeps::Branching, runHyperstates},
+      {"product", "shared | interleave",
+       "Replace the units by their ||, |?| or |||; for rules, || is their "
+       "conjunction",
+       Form::Any, Keeps::Branching, runProduct},
       {"project", "ghosts | hide=a;b | keep=a;b | peer=P",
        "Quantify ghosts or signals away, erase steps, or keep one peer",
        Form::Any, Keeps::Language, runProject},

@@ -112,12 +112,16 @@ parseQuantity(StringRef Text, ArrayRef<std::pair<StringRef, double>> Units) {
   return std::nullopt;
 }
 
+std::optional<double> fvs::parseSeconds(StringRef Text) {
+  return parseQuantity(
+      Text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}});
+}
+
 static Error readLimits(Budget &Limits) {
   Limits.MaxStates = std::min<uint64_t>(MaxStates, Budget::MostStates);
   Limits.ShowProgress = llvm::errs().is_displayed();
   if (Timeout.getNumOccurrences()) {
-    std::optional<double> Seconds = parseQuantity(
-        Timeout, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}});
+    std::optional<double> Seconds = parseSeconds(Timeout);
     if (!Seconds)
       return inputError("--timeout takes a time such as 30, 5m or 1h, not '" +
                         Timeout + "'");

@@ -122,9 +122,10 @@ bool GuardedSystem::Attempt::solve(Solution S, const Type &Ty,
 
 Move GuardedSystem::Attempt::makeMove() const {
   Move Made{.Taken = {.Ev = T->Ev}, .Origin = Act->Transition};
-  if (!llvm::is_contained(Bound, std::nullopt))
-    for (std::optional<Value> V : Bound)
-      Made.Taken.Args.push_back(*V);
+  // A machine asks its other operands about as much of a fault as is known.
+  if (Matching || !llvm::is_contained(Bound, std::nullopt))
+    for (size_t I = 0; I != Bound.size() && Bound[I]; ++I)
+      Made.Taken.Args.push_back(*Bound[I]);
   return Made;
 }
 

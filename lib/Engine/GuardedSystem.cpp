@@ -115,6 +115,8 @@ void GuardedSystem::forEachMove(StateView &S, StepFilter Filter,
                                 MoveSink Sink) {
   Attempt In(*this, S);
   In.Matching = Filter.Matching;
+  // A machine takes its operands' moves from here, with their fairness.
+  In.FairSteps = FairSteps;
   for (unsigned Index : Outgoing[S.read(0)]) {
     const Transition &T = A.Transitions[Index];
     if (!(isInternal(T) ? Filter.Internal : Filter.Visible))

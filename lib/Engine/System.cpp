@@ -28,6 +28,8 @@ System::System(Module &M, const Unit &U, size_t NumControlStates) : M(M), U(U) {
 Expected<std::unique_ptr<System>> System::create(Module &M, const Unit &U) {
   if (const auto *Flat = dyn_cast<Automaton>(&U))
     return makeFlatSystem(M, *Flat);
+  if (const auto *Whole = dyn_cast<Composition>(&U))
+    return makeMachineSystem(M, *Whole);
   const auto *Guarded = dyn_cast<GuardedAutomaton>(&U);
   if (!Guarded)
     return inputError(U.Loc, "'" + U.Name +
@@ -107,6 +109,8 @@ std::string System::describe(const State &S, const State *Before) const {
                         M.Ctx.str(*V.Ty->Element, M.Ctx.parts(S[I])[0]));
       continue;
     }
+    if (V.Name.empty())
+      continue;
     if (Before)
       describeChange(M.Ctx, V.Name.str(), *V.Ty, (*Before)[I], S[I], Parts);
     else

@@ -45,6 +45,9 @@ public:
   }
   void lowerFile(const ParsedFile &File);
 
+  /// These wait for all the other units.
+  std::vector<const Node *> Machines;
+
 private:
   void add(const Node &Decl, StringRef Name, Location Loc,
            std::unique_ptr<Unit> (*Lower)(Sema &, const Node &));
@@ -65,6 +68,8 @@ void UnitLowering::add(const Node &Decl, StringRef Name, Location Loc,
   }
   if (!IsNew || S.hasGivenUp())
     return;
+  if (!Lower)
+    return Machines.push_back(&Decl);
   if (std::unique_ptr<Unit> U = Lower(S, Decl)) {
     U->Name = Name;
     U->Loc = Loc;
@@ -88,6 +93,9 @@ void UnitLowering::lowerFile(const ParsedFile &File) {
     case Node::ModelDecl:
       add(*N, N->Text, N->nameLoc(), lowerModel);
       break;
+    case Node::MachineDecl:
+      add(*N, N->Text, N->nameLoc(), nullptr);
+      break;
     case Node::GrammarDecl:
       add(*N, N->Text, N->nameLoc(), lowerGrammar);
       break;
@@ -110,7 +118,8 @@ void UnitLowering::lowerFile(const ParsedFile &File) {
 }
 
 Error fvs::lowerFiles(Module &M, Diagnostics &Diags, ArrayRef<ParsedFile> Files,
-                      ArrayRef<std::string> Defines) {
+                      ArrayRef<std::string> Defines,
+                      function_ref<Error()> BeforeMachines) {
   unsigned Before = Diags.numErrors();
   Sema S(M, Diags);
   S.declareAll(Files);
@@ -127,6 +136,11 @@ Error fvs::lowerFiles(Module &M, Diagnostics &Diags, ArrayRef<ParsedFile> Files,
   UnitLowering Units(S);
   for (const ParsedFile &File : Files)
     Units.lowerFile(File);
+  if (BeforeMachines && Diags.numErrors() == Before)
+    if (Error E = BeforeMachines())
+      return E;
+  if (Diags.numErrors() == Before)
+    lowerMachines(S, Units.Machines);
   if (Diags.numErrors() == Before)
     checkAssumptions(S);
   if (Diags.numErrors() != Before)

@@ -332,6 +332,11 @@ std::string TreeParser::describe(ArrayRef<size_t> Expected) {
         return "a statement or '}'";
       case RuleSequence:
         return "an event, a nonterminal or 'empty'";
+      case RuleMachine:
+      case RuleRepeatedTerm:
+        if (Rule.FirstToken != position())
+          break;
+        return "a step, a system or '('";
       case RuleType:
         return "a type";
       case RuleLabel:
@@ -393,8 +398,6 @@ void TreeParser::reportUnexpected(ArrayRef<size_t> Expected) {
     return;
   const Token &T = peek();
   bool AtItem = isList(Open.back().Index);
-  if (AtItem && isOneOf(T, {"composition", "machine"}))
-    return error(T.location(), "'" + T.Text + "' is not supported yet");
 
   // A misspelt keyword reads as the name that starts a transition, a
   // production or an update, if one may stand there.
@@ -404,8 +407,6 @@ void TreeParser::reportUnexpected(ArrayRef<size_t> Expected) {
       llvm::is_contained<size_t>(
           {RuleTransition, RuleProduction, RuleAssignStmt}, Open.back().Index);
   const Token &Word = Tokens[position() - AfterFirstName];
-  if (AfterFirstName && isOneOf(Word, {"composition", "machine"}))
-    return error(Word.location(), "'" + Word.Text + "' is not supported yet");
   if (Word.K == Token::Name && !Literals.contains(Word.Text)) {
     SmallVector<StringRef> Keywords;
     for (const auto &Entry : Literals)

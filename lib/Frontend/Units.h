@@ -22,6 +22,9 @@ std::unique_ptr<Unit> lowerComposition(Sema &S, const Node &Decl);
 std::unique_ptr<Unit> lowerPeer(Sema &S, const Node &Block, const Local *Index);
 std::unique_ptr<Unit> lowerModel(Sema &S, const Node &Decl);
 
+/// Adds the machines to the module, each after those that it uses.
+void lowerMachines(Sema &S, ArrayRef<const Node *> Decls);
+
 /// \p Body is a GrammarDecl, or a file with bare productions.
 std::unique_ptr<Unit> lowerGrammar(Sema &S, const Node &Body);
 /// If \p File declares no event, declares the terminals that nothing else does.

@@ -147,7 +147,18 @@ void Printer::printTerm(raw_ostream &OS, const Term &T) {
        << (T.Args.empty() ? "" : exprs(T.Args));
     return;
   }
-  OS << '(';
+  Scope Nested(*this);
+  if (T.K == Term::Let) {
+    OS << ' ' << bind(*T.Var) << " in ";
+  } else if (T.K == Term::Repeat) {
+    OS << ' ' << T.Min << ".."
+       << (T.Max == Term::Unbounded ? "" : std::to_string(T.Max)) << ' ';
+  } else if (T.K == Term::Offering) {
+    OS << " {";
+    llvm::interleaveComma(T.Events, OS, [&](auto *E) { OS << spellEvent(E); });
+    OS << "} ";
+  }
+  OS << '(' << (T.Test ? expr(*T.Test) : "");
   llvm::interleaveComma(T.Operands, OS,
                         [&](const Term &Operand) { printTerm(OS, Operand); });
   OS << ')';

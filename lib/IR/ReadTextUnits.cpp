@@ -83,6 +83,24 @@ Term Reader::readTerm() {
   if (!K)
     expected("'unit' or an operator");
   T.K = Term::Kind(K.value_or(0));
+  if (T.K == Term::Step) {
+    expect("(");
+    T.Test = readExpr();
+    expect(")");
+    return T;
+  }
+  if (T.K == Term::Let) {
+    T.Var = bindVariable();
+    expect("in");
+  } else if (T.K == Term::Repeat) {
+    T.Min = readInteger(0, Term::Unbounded - 1);
+    expect("..");
+    if (!Tok.is("("))
+      T.Max = readInteger(0, Term::Unbounded - 1);
+  } else if (T.K == Term::Offering) {
+    expect("{");
+    readList("}", [&] { T.Events.push_back(readEvent()); });
+  }
   if (T.K != Term::Reference) {
     expect("(");
     readList(")", [&] { T.Operands.push_back(readTerm()); });

@@ -15,8 +15,9 @@ constexpr StringRef RoleNames[] = {"system", "rule", "infinite", "assumption"};
 constexpr StringRef SignalNames[] = {"free", "derived", "ghost", "defined"};
 constexpr StringRef LinkNames[] = {"before", "notafter", "same", "different",
                                    "unordered"};
-constexpr StringRef TermNames[] = {"unit", "synchronous", "shared",
-                                   "interleaved"};
+constexpr StringRef TermNames[] = {
+    "unit",     "synchronous", "shared", "interleaved", "permutation", "choice",
+    "sequence", "step",        "let",    "repeat",      "offering"};
 constexpr StringRef StmtNames[] = {"set",    "require", "let",
                                    "if",     "forall",  "choose",
                                    "return", "step",    "fixpoint"};

@@ -220,8 +220,24 @@ void Verifier::checkRule(const Rule &R) {
 
 void Verifier::checkTerm(const Term &T) {
   if (T.K != Term::Reference) {
-    require(T.Operands.size() >= 2 && !T.Target && T.Args.empty(), T.Loc,
-            "an operator has two operands or more, and nothing else");
+    Scope Nested(*this);
+    size_t Count = T.Operands.size();
+    if (T.K < Term::Step)
+      require(Count >= 2 && !T.Target && T.Args.empty(), T.Loc,
+              "an operator has two operands or more, and nothing else");
+    else
+      require(Count == (T.K != Term::Step), T.Loc,
+              "this operator has one operand");
+    require(T.K != Term::Permutation || Count <= Term::MaxPermuted, T.Loc,
+            "a permutation has too many operands");
+    require(T.Min <= T.Max, T.Loc, "the bounds of a repetition are reversed");
+    if (T.K == Term::Step)
+      checkTest(T.Test, Events, T.Loc);
+    if (T.K == Term::Let)
+      bind(T.Var, T.Loc);
+    for (const Event *E : T.Events)
+      if (checkEvent(E, T.Loc))
+        require(!E->IsInternal, T.Loc, "an internal action cannot be offered");
     for (const Term &Operand : T.Operands)
       checkTerm(Operand);
     return;

@@ -45,6 +45,8 @@ Error Follower::LassoProduct::chooseMarks() {
   if (!Guarded || !Guarded->Fair.empty())
     if (Error E = F.Sys.split().moveInto(Fair))
       return E;
+  if (Fair && Fair->IsStrong.empty() && Fair->Accept == Acceptance::all())
+    Fair.reset();
   Acceptance OfRule = F.Rule ? F.Rule->Language.Accept : Acceptance::none();
   Acceptance OfSystem = Fair ? Fair->Accept : Acceptance::all();
   SystemMarks = RuleMarks + OfRule.numMarks();

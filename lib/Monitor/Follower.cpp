@@ -3,6 +3,7 @@
 #include "Follower.h"
 #include "fvs/Analysis/Emptiness.h"
 #include "fvs/Engine/Sampling.h"
+#include "fvs/IR/Composition.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace fvs;
@@ -263,8 +264,8 @@ llvm::BitVector Follower::findEnds(ArrayRef<Run> Runs, const Step &Last) {
   for (auto [I, R] : llvm::enumerate(Runs)) {
     State S = state(R.first);
     std::vector<Successor> Moves = Sys.successors(S, StepFilter::internal());
-    Ends[I] =
-        Moves.empty() || (!Sys.unit().Shows.IsEndless && Sys.isFinal(S).Val);
+    Ends[I] = Moves.empty() ||
+              (!stopsOnlyWhenStuck(Sys.unit()) && Sys.isFinal(S).Val);
     Quiet.addState(false);
     for (const Successor &Move : Moves) {
       bool IsShown = false;

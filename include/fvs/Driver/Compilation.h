@@ -33,6 +33,9 @@ struct Compilation {
   Diagnostics Diags;
   Module M;
   Budget Limits;
+  /// The units that dropUnselected() kept for their own sake, if it dropped
+  /// any.
+  std::vector<StringRef> Requested;
 
   /// Every rule and assumption.
   std::vector<const Unit *> allRules() const;

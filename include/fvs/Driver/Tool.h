@@ -20,6 +20,9 @@ void parseCommandLine(int Argc, char **Argv, StringRef Overview);
 Expected<std::unique_ptr<Compilation>> makeCompilation();
 EmitOptions emitOptions();
 
+/// A positive time such as 30, 500ms or 5m.
+std::optional<double> parseSeconds(StringRef Text);
+
 /// Runs \p Job with the stream for results. The file that -o names appears
 /// only if Job gives an exit code and no error.
 Expected<ExitCode>

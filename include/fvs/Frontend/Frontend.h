@@ -42,9 +42,11 @@ Expected<ParsedFile> parseFile(Context &Ctx, Diagnostics &Diags, StringRef Stem,
                                StringRef Text, Language Lang);
 
 /// Adds what \p Files declare to \p M, whose names they may use. Each of
-/// \p Defines is NAME=VALUE, and overrides a constant.
+/// \p Defines is NAME=VALUE, and overrides a constant. \p BeforeMachines may
+/// add events and units for machines to use.
 Error lowerFiles(Module &M, Diagnostics &Diags, ArrayRef<ParsedFile> Files,
-                 ArrayRef<std::string> Defines = {});
+                 ArrayRef<std::string> Defines = {},
+                 function_ref<Error()> BeforeMachines = {});
 
 /// Adds to \p M what a copy of \p Text declares; it may import nothing.
 Error compileText(Module &M, Diagnostics &Diags, StringRef Text,

@@ -9,8 +9,12 @@
 #define FVS_IR_COMPOSITION_H
 
 #include "fvs/IR/Unit.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace fvs {
+
+class Automaton;
+class Module;
 
 struct Term {
   enum Kind : uint8_t {
@@ -21,21 +25,45 @@ struct Term {
     /// A |?| B: together on the events that both offer, apart on the rest.
     Shared,
     /// A ||| B: any interleaving.
-    Interleaved
+    Interleaved,
+    /// A & B: one after the other, in any order.
+    Permutation,
+    /// A | B
+    Choice,
+    /// A ; B: B starts where A is final.
+    Sequence,
+    /// One step at which the label Test holds. It has no operand, and each of
+    /// the kinds below has one.
+    Step,
+    /// Var keeps one value through the operand.
+    Let,
+    /// The operand, from Min to Max times.
+    Repeat,
+    /// The operand, which also offers Events.
+    Offering
   };
+  static constexpr uint32_t Unbounded = UINT32_MAX;
+  static constexpr unsigned MaxPermuted = 60;
 
   Kind K = Reference;
   Location Loc;
+  std::vector<Term> Operands;
   const Unit *Target = nullptr;
   std::vector<const Expr *> Args;
-  std::vector<Term> Operands;
+  const Expr *Test = nullptr;
+  const Variable *Var = nullptr;
+  uint32_t Min = 0, Max = Unbounded;
+  std::vector<const Event *> Events;
+  /// What runs in place of a Target that is a rule; see lowerSlicingRules().
+  const Automaton *Lowered = nullptr;
 
-  void forEachReference(function_ref<void(const Term &)> Visit) const {
-    if (K == Reference)
-      Visit(*this);
-    for (const Term &Operand : Operands)
-      Operand.forEachReference(Visit);
-  }
+  /// Calls \p Visit on every term, parents first.
+  void walk(function_ref<void(const Term &)> Visit) const;
+  void forEachReference(function_ref<void(const Term &)> Visit) const;
+  void updateReferences(function_ref<void(Term &)> Update);
+
+  /// The events that it offers, by their index.
+  llvm::BitVector offers(const Alphabet &Symbols) const;
 };
 
 class Composition : public Unit {
@@ -46,7 +74,24 @@ public:
   std::vector<const Variable *> Params;
   /// It refers only to units that come earlier in the module.
   Term Root;
+
+  /// Sets Shows from Root.
+  void deriveInterface(const Alphabet &Symbols);
 };
+
+/// Whether \p U is a composition that can only be an operand of another.
+inline bool needsArguments(const Unit &U) {
+  const auto *C = dyn_cast<Composition>(&U);
+  return C && !C->Params.empty();
+}
+
+/// Whether \p U is endless, or is a machine with an endless operand, which
+/// stops in a final state only when no step is left.
+bool stopsOnlyWhenStuck(const Unit &U);
+
+/// Puts \p New in the place \p Old of \p M, and in every term that names it.
+void replaceUnit(Module &M, std::unique_ptr<Unit> &Old,
+                 std::unique_ptr<Unit> New);
 
 } // namespace fvs
 

@@ -7,7 +7,7 @@
 
 grammar Languages;
 
-import Common, Scenario, System, Guarded, Regular, Model;
+import Common, Scenario, System, Guarded, Regular, Model, Machine;
 
 tokens {
   NAME,
@@ -25,5 +25,5 @@ definition : expr EOF;
 declaration
   : importDecl | constDecl | typeDecl | fnDecl | eventDecl | messageDecl
   | peerDecl | signalDecl | letDecl | ghostDecl | ruleDecl | patternDecl
-  | protocolDecl | compositionDecl | grammarDecl | modelDecl
+  | protocolDecl | compositionDecl | grammarDecl | modelDecl | machineDecl
   ;

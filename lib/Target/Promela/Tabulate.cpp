@@ -9,6 +9,11 @@
 #include "fvs/Engine/System.h"
 #include "llvm/ADT/SetVector.h"
 
+// From IR/Composition.h, whose Term would clash with this backend's.
+namespace fvs {
+bool stopsOnlyWhenStuck(const Unit &U);
+} // namespace fvs
+
 using namespace fvs;
 using namespace fvs::promela;
 
@@ -224,7 +229,14 @@ Error Table::run(Budget &Limits) {
     P.declareKnown(*Sig,
                    P.negate(among(llvm::to_vector(std::exchange(Blind, {})))));
   }
-  P.Final = where([&](const State &S) { return Sys.isFinal(S); }, true);
+  bool KeepsGoing =
+      !Sys.unit().Shows.IsEndless && stopsOnlyWhenStuck(Sys.unit());
+  P.Final = where(
+      [&](const State &S) {
+        return KeepsGoing && !Sys.successors(S).empty() ? Answer()
+                                                        : Sys.isFinal(S);
+      },
+      true);
   for (size_t I = 0; I != Sys.invariants().size(); ++I) {
     size_t Before = P.NumTroubles;
     Term Broken =

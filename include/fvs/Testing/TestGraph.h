@@ -1,0 +1,108 @@
+//===- TestGraph.h - What a tester can do and see -------------------------===//
+//
+// A tester sees steps and not states, so tests are planned on a deterministic
+// graph of concrete steps. Each of its states is a set of the system's, closed
+// under internal steps.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FVS_TESTING_TESTGRAPH_H
+#define FVS_TESTING_TESTGRAPH_H
+
+#include "fvs/Engine/System.h"
+#include "fvs/Support/Budget.h"
+#include "fvs/Support/InternTable.h"
+#include <deque>
+
+namespace fvs::testing {
+
+using StepId = uint32_t;
+constexpr EdgeId NoEdge = UINT32_MAX;
+
+/// Numbers the steps of one system. A step may lack its last arguments, and
+/// then stands for all that begin like it.
+class StepTable {
+public:
+  StepTable(Context &Ctx, const Unit &Tested) : Ctx(Ctx), Tested(Tested) {}
+
+  StepId intern(const Event &Ev, ArrayRef<Value> Args = {});
+  size_t size() const { return Entries.size(); }
+  const Step &operator[](StepId Id) const { return Entries[Id].Taken; }
+  /// As in a text log.
+  StringRef text(StepId Id);
+
+  /// Whether the program takes such a step by itself.
+  bool isObservable(const Event &Ev) const {
+    return llvm::is_contained(Tested.Shows.Observable, &Ev);
+  }
+  bool isObservable(StepId Id) const { return Entries[Id].IsObservable; }
+  /// Whether the program gives the last argument, as the result of a call.
+  bool hasResult(const Event &Ev) const {
+    return !Ev.Params.empty() && Ev.Params.back().Name == "result" &&
+           !isObservable(Ev);
+  }
+  /// The step without its result.
+  StepId callOf(StepId Id) const { return Entries[Id].Call; }
+  /// Whether a program may take \p Other where a test wants \p Wanted.
+  bool canReplace(StepId Other, StepId Wanted) const {
+    return isObservable(Other) || callOf(Other) == callOf(Wanted);
+  }
+
+private:
+  struct Entry {
+    Step Taken;
+    StepId Call;
+    bool IsObservable;
+    std::string Text;
+  };
+
+  Context &Ctx;
+  const Unit &Tested;
+  InternTable Keys;
+  std::deque<Entry> Entries;
+};
+
+struct TestGraph {
+  struct Options {
+    /// Of the calls of an action in a state, keep only enough to have each pair
+    /// of argument values.
+    bool IsPairwise = false;
+    /// Follow only the runs that the search for hyperstates does.
+    bool ByHyperstates = false;
+    unsigned Threads = 1;
+  };
+  static Expected<TestGraph> build(System &Sys, StepTable &Steps,
+                                   Options Wanted, Budget &Limits);
+
+  struct Arc {
+    StateId From;
+    StepId On;
+    StateId To;
+  };
+  /// States are numbered breadth first from the start, 0. Arcs are in the order
+  /// of their sources, and then of their steps.
+  std::vector<Arc> Arcs;
+  std::vector<EdgeId> Ends = {0};
+  llvm::BitVector Final;
+  /// The states in which the program has a say in the next step.
+  llvm::BitVector HasChoice;
+  /// For each state, the last edge of a shortest path to it, and the first of a
+  /// shortest path from it to a final state; or NoEdge.
+  std::vector<EdgeId> FromStart, ToFinal;
+  /// The steps that meet an error in the model, each with its state.
+  std::vector<std::pair<StateId, Move>> Faults;
+
+  StateId numStates() const { return Final.size(); }
+  auto edges(StateId S) const { return llvm::seq(Ends[S], Ends[S + 1]); }
+  EdgeId find(StateId S, StepId On) const;
+  /// Whether a test that takes \p E can still end in a final state.
+  bool isCoverable(EdgeId E) const {
+    return Final[Arcs[E].To] || ToFinal[Arcs[E].To] != NoEdge;
+  }
+  std::vector<EdgeId> pathTo(StateId S) const;
+  std::vector<StepId> stepsOf(ArrayRef<EdgeId> Path) const;
+};
+
+} // namespace fvs::testing
+
+#endif // FVS_TESTING_TESTGRAPH_H

@@ -1,0 +1,334 @@
+//===- Test.cpp - The test command ----------------------------------------===//
+
+#include "fvs/Driver/Test.h"
+#include "fvs/Driver/Peers.h"
+#include "fvs/Driver/Tool.h"
+#include "fvs/Testing/Suite.h"
+#include "fvs/Testing/SuiteText.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace fvs;
+using namespace fvs::testing;
+
+/// An on-line test starts again after so many steps, to keep failures short.
+static constexpr uint64_t WalkLength = 500;
+static constexpr unsigned MaxShrunk = 10;
+
+namespace {
+
+/// What the tests of all systems share.
+struct Session {
+  Compilation &C;
+  const TestOptions &Options;
+  raw_ostream &OS;
+  RunOptions Running;
+  std::vector<const Unit *> Rules;
+  std::vector<SavedTest> Saved;
+  JUnitReport JUnit;
+  size_t NumNamed = 0, NumFailed = 0;
+  bool HasModelError = false, IsUndecided = false;
+
+  std::string nextName() { return "test-" + std::to_string(++NumNamed); }
+  bool hasStopped() const { return NumFailed && !Options.KeepsGoing; }
+  Error readTimeouts();
+  Error readSaved(std::vector<const Unit *> &Systems);
+};
+
+/// Plans and runs the tests of one system.
+class Tester {
+public:
+  Tester(Session &S, System &Sys)
+      : S(S), Sys(Sys), Name(Sys.unit().Name), Steps(S.C.M.Ctx, Sys.unit()),
+        Model(Sys, Steps, S.C.Limits) {}
+  Error run();
+
+private:
+  Error generate();
+  void findGaps();
+  Error takeSaved();
+  Error execute(SuiteWriter &Out);
+  Error record(StringRef Test, function_ref<Expected<Outcome>()> Run,
+               Runner &Program, SuiteWriter &Out);
+
+  Session &S;
+  System &Sys;
+  StringRef Name;
+  StepTable Steps;
+  Oracle Model;
+  std::optional<TestGraph> G;
+  std::vector<std::string> Names;
+  /// As planned, and after a run, as they went.
+  std::vector<std::vector<StepId>> Tests;
+  Coverage Total;
+};
+
+} // namespace
+
+Error Session::readTimeouts() {
+  SmallVector<StringRef> Known = {"reset", "view"};
+  for (const Event *Ev : C.M.Symbols.events())
+    Known.push_back(Ev->Name);
+  for (StringRef Text : Options.Timeouts) {
+    size_t Split = Text.rfind('=');
+    StringRef Action = Text.take_front(Split + 1).drop_back(Split != Text.npos);
+    std::optional<double> Seconds = parseSeconds(Text.substr(Split + 1));
+    if (!Seconds)
+      return inputError("--action-timeout takes a time such as 2, 500ms or "
+                        "Push=1m, not '" +
+                        Text + "'");
+    if (!Action.empty() && !llvm::is_contained(Known, Action))
+      return inputError("--action-timeout names no action: '" + Action + "'" +
+                        suggest(Action, Known));
+    (Action.empty() ? Running.Timeout : Running.Timeouts[Action]) = *Seconds;
+  }
+  return Error::success();
+}
+
+/// Gives each saved test its system, and leaves only those in \p Systems.
+Error Session::readSaved(std::vector<const Unit *> &Systems) {
+  Expected<StringRef> Text = C.Diags.loadText(Options.Replay);
+  if (!Text)
+    return Text.takeError();
+  if (Error E = readTests(C.M, *Text).moveInto(Saved))
+    return E;
+  if (Saved.empty())
+    return inputError("'" + Options.Replay + "' has no test and no trace");
+  auto OwnSystem = [&](const SavedTest &Test) -> const Unit * {
+    const Unit *U = C.M.findUnit(Test.System);
+    bool IsWanted = C.Options.Systems.empty() || llvm::is_contained(Systems, U);
+    return U && U->isSystem() && IsWanted ? U : nullptr;
+  };
+  // --system narrows a suite that has that system, and moves any other to it.
+  if (!C.Options.Systems.empty() && llvm::any_of(Saved, OwnSystem))
+    llvm::erase_if(Saved, std::not_fn(OwnSystem));
+  std::vector<const Unit *> Used;
+  for (SavedTest &Test : Saved) {
+    const Unit *U = OwnSystem(Test);
+    if (!U && Systems.size() != 1)
+      return inputError(Test.Places.empty() ? Location() : Test.Places[0],
+                        "this test names none of the systems; choose one "
+                        "with --system");
+    U = U ? U : Systems[0];
+    Test.System = U->Name;
+    if (!llvm::is_contained(Used, U))
+      Used.push_back(U);
+  }
+  Systems = std::move(Used);
+  return Error::success();
+}
+
+void Tester::findGaps() {
+  Context &Ctx = S.C.M.Ctx;
+  llvm::DenseSet<const Event *> Seen;
+  for (const auto &[At, Made] : G->Faults) {
+    const Step &Taken = Made.Taken;
+    Seen.insert(Taken.Ev);
+    Total.Gaps.push_back({At, Taken.Ev ? Taken.str(Ctx) : "a step",
+                          "an error in the model: " + Made.Fault->Message});
+    S.HasModelError = true;
+  }
+  llvm::BitVector IsUsed(Steps.size());
+  for (auto [E, A] : llvm::enumerate(G->Arcs)) {
+    IsUsed.set(A.On);
+    if (!G->isCoverable(E))
+      Total.Gaps.push_back({A.From, Steps.text(A.On).str(),
+                            "no final state can be reached after it"});
+  }
+  for (StepId Id : IsUsed.set_bits())
+    Seen.insert(Steps[Id].Ev);
+  // A slice leaves actions out on purpose.
+  if (Sys.unit().kind() != Unit::Kind::Composition)
+    for (const Event *Ev : Sys.unit().Shows.Offers)
+      if (!Seen.contains(Ev))
+        Total.Gaps.push_back({{}, Ev->Name.str(), "it is never enabled"});
+}
+
+Error Tester::generate() {
+  Budget &Limits = S.C.Limits;
+  const auto *Declared = dyn_cast<GuardedAutomaton>(&Sys.unit());
+  Total.IsApproximate = S.Options.ByHyperstates.value_or(
+      Declared && !Declared->Hyperstates.empty());
+  TestGraph::Options Wanted{S.Options.IsPairwise, Total.IsApproximate,
+                            S.C.Options.Threads};
+  if (Error E = TestGraph::build(Sys, Steps, Wanted, Limits).moveInto(G))
+    return llvm::handleErrors(std::move(E), [](const LimitError &Limit) {
+      return limitError(Limit.getMessage() +
+                        "; a slice, --hyperstates or --online tests a part");
+    });
+  Expected<Suite> Paths = S.Options.IsShort ? planShortSuite(*G, Limits)
+                                            : planLongSuite(*G, Limits);
+  if (!Paths)
+    return Paths.takeError();
+  llvm::BitVector Covered(G->Arcs.size());
+  for (std::vector<EdgeId> &Path : *Paths) {
+    for (EdgeId E : Path)
+      Covered.set(E);
+    Names.push_back(S.nextName());
+    Tests.push_back(G->stepsOf(std::exchange(Path, {})));
+  }
+  Total.NumEdges = G->Arcs.size();
+  Total.NumCovered = Covered.count();
+  findGaps();
+  return Error::success();
+}
+
+Error Tester::takeSaved() {
+  for (const SavedTest &Saved : S.Saved) {
+    if (Saved.System != Name)
+      continue;
+    Names.push_back(Saved.Name.empty() ? S.nextName() : Saved.Name);
+    std::vector<StepId> &Test = Tests.emplace_back();
+    Oracle::Position At = Model.start();
+    for (auto [Taken, Loc] : llvm::zip_equal(Saved.Steps, Saved.Places)) {
+      Model.Fault.reset();
+      if (Taken.Ev)
+        At = Model.take(At,
+                        Test.emplace_back(Steps.intern(*Taken.Ev, Taken.Args)));
+      if (Error E = Model.takeError())
+        return E;
+      if (!At || !Taken.Ev)
+        return inputError(
+            Loc, "'" + Name + "' does not allow '" + Taken.str(S.C.M.Ctx) +
+                     "' as step " + Twine(Test.size() + !Taken.Ev) + " of " +
+                     Names.back() +
+                     (Model.Fault ? ": " + Model.Fault->Fault->Message : ""));
+    }
+  }
+  return Error::success();
+}
+
+Error Tester::record(StringRef Test, function_ref<Expected<Outcome>()> Run,
+                     Runner &Program, SuiteWriter &Out) {
+  auto Start = std::chrono::steady_clock::now();
+  Outcome Result{Outcome::Skipped};
+  if (!S.hasStopped())
+    if (Error E = Run().moveInto(Result))
+      return E;
+  std::chrono::duration<double> Spent =
+      std::chrono::steady_clock::now() - Start;
+  Tests.push_back(Result.Steps);
+  ++Total.Verdicts[Result.K];
+  Total.NumDiverged += Result.Diverged;
+  Total.NumQueued += Result.K == Outcome::Passed ? Result.NumQueued : 0;
+  S.IsUndecided |= Result.K == Outcome::Inconclusive;
+  if (Result.K == Outcome::Failed && ++S.NumFailed <= MaxShrunk)
+    Result = Program.shrink(std::move(Result));
+  S.C.Limits.clearProgress();
+  Out.writeOutcome(Test, Result);
+  if (!S.Options.JUnit.empty())
+    S.JUnit.add(Name, Test, Result,
+                Result.K == Outcome::Failed ? Out.explain(Result) : "",
+                Spent.count());
+  return Error::success();
+}
+
+Error Tester::execute(SuiteWriter &Out) {
+  Runner Program(Model, Steps, G ? &*G : nullptr, S.Running, S.C.Limits);
+  std::vector<std::vector<StepId>> Plans = std::exchange(Tests, {});
+  for (size_t I = 0; I != Plans.size(); ++I)
+    if (Error E = record(
+            Names[I], [&] { return Program.run(Plans[I]); }, Program, Out))
+      return E;
+  while (Total.NumDiverged && !S.NumFailed && Program.hasMissed())
+    if (Error E = record(
+            S.nextName(), [&] { return Program.runMissed(); }, Program, Out))
+      return E;
+  std::mt19937_64 Random(S.Options.Seed);
+  for (uint64_t Left = S.Options.IsOnline ? S.Options.NumSteps : 0;
+       Left && !S.hasStopped();) {
+    auto Walk = [&] {
+      return Program.walk(Random, std::min(Left, WalkLength));
+    };
+    if (Error E = record(S.nextName(), Walk, Program, Out))
+      return E;
+    Left = Tests.back().empty() ? 0 : Left - Tests.back().size();
+  }
+  Total.NumCovered = Program.covered().count();
+  return Error::success();
+}
+
+Error Tester::run() {
+  if (!S.Options.IsOnline)
+    if (Error E = S.Saved.empty() ? generate() : takeSaved())
+      return E;
+  S.C.Limits.clearProgress();
+  SuiteWriter Out(S.OS, S.Options.AsJSON, Name, Steps, G ? &*G : nullptr);
+  if (!S.Options.Command)
+    for (auto [Test, Plan] : llvm::zip_equal(Names, Tests))
+      Out.writeTest(Test, Plan);
+  else if (Error E = execute(Out))
+    return E;
+  Total.NumTests = Tests.size();
+  for (ArrayRef<StepId> Test : Tests)
+    Total.NumSteps += Test.size();
+  std::string Reason;
+  if (Error E =
+          takeLimit(findTriggered(Model, Steps, S.Rules, Tests, S.C.Limits)
+                        .moveInto(Total.Rules),
+                    Reason))
+    return E;
+  if (!Reason.empty())
+    S.C.Diags.warning({}, "cannot tell which rules are triggered: " + Reason);
+  Out.writeCoverage(Total, S.Options.ShowsCoverage);
+  // A run of no tests says nothing about the program.
+  S.IsUndecided |= S.Options.Command && !Total.NumSteps && S.Saved.empty();
+  return Error::success();
+}
+
+static Error checkUsage(const Compilation &C, const TestOptions &Options) {
+  if (Options.Command && StringRef(*Options.Command).trim().empty())
+    return inputError("--run needs a command");
+  if (!Options.Command && (Options.IsOnline || !Options.JUnit.empty()))
+    return inputError("--online and --junit need --run");
+  if (Options.IsOnline && !Options.Replay.empty())
+    return inputError("--online and --replay exclude each other");
+  auto IsReport = [&](const std::string &Input) {
+    return llvm::sys::fs::equivalent(Input, Options.JUnit);
+  };
+  if (llvm::any_of(C.Options.Files, IsReport) || IsReport(Options.Replay))
+    return inputError("cannot write '" + Options.JUnit + "': it is an input");
+  return Error::success();
+}
+
+Expected<ExitCode> fvs::runTest(Compilation &C, const TestOptions &Options,
+                                raw_ostream &OS) {
+  Session S{C, Options, OS, {Options.Command.value_or("")}};
+  std::vector<const Unit *> Systems;
+  if (Error E = checkUsage(C, Options))
+    return E;
+  if (Error E = S.readTimeouts())
+    return E;
+  if (Error E = C.selectedRules().moveInto(S.Rules))
+    return E;
+  if (Error E = C.selectedSystems().moveInto(Systems))
+    return E;
+  if (Systems.empty())
+    return inputError("there is no system to test");
+  if (!Options.Replay.empty())
+    if (Error E = S.readSaved(Systems))
+      return E;
+  if (!Options.IsOnline && S.Saved.empty())
+    lowerQueues(C, /*IsBounded=*/true);
+  for (const Unit *U : Systems) {
+    auto Sys = System::create(C.M, *U);
+    if (!Sys)
+      return Sys.takeError();
+    std::string Reason;
+    if (Error E = takeLimit(Tester(S, **Sys).run(), Reason))
+      return E;
+    // A limit must not hide a failure that has been found.
+    if (!Reason.empty() && !S.NumFailed)
+      return limitError(Reason);
+    if (S.hasStopped() || !Reason.empty())
+      break;
+  }
+  if (!Options.JUnit.empty())
+    if (Error E = llvm::writeToOutput(Options.JUnit, [&](raw_ostream &To) {
+          S.JUnit.print(To);
+          return Error::success();
+        }))
+      return inputError("cannot write " + toString(std::move(E)));
+  return S.NumFailed || S.HasModelError ? ExitCode::Fails
+         : S.IsUndecided                ? ExitCode::Undecided
+                                        : ExitCode::Holds;
+}

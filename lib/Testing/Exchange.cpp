@@ -1,0 +1,307 @@
+//===- Exchange.cpp - The messages between a test and a program -----------===//
+
+#include "Program.h"
+#include "fvs/Testing/Runner.h"
+#include "fvs/Testing/Wire.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace fvs;
+using namespace fvs::testing;
+namespace json = llvm::json;
+
+static constexpr size_t MaxQueued = 10'000, MaxShown = 200, MaxListed = 8;
+
+Runner::Runner(Oracle &Model, StepTable &Steps, const TestGraph *G,
+               const RunOptions &Options, Budget &Limits)
+    : Model(Model), M(Model.system().module()), Steps(Steps), G(G),
+      Options(Options), Limits(Limits), Covered(G ? G->Arcs.size() : 0) {}
+
+Runner::~Runner() {
+  if (Process)
+    Process->finish();
+}
+
+static std::string abridge(StringRef Text) {
+  return makePrintable(Text.take_front(MaxShown)) +
+         (Text.size() > MaxShown ? "..." : "");
+}
+
+static std::string textOf(const json::Value &JSON) {
+  return llvm::formatv("{0}", JSON);
+}
+
+static Program::Clock::time_point after(double Seconds) {
+  return Program::Clock::now() +
+         std::chrono::microseconds(int64_t(std::min(Seconds, 1e8) * 1e6));
+}
+
+static std::string silence(double Seconds) {
+  std::string Text;
+  llvm::raw_string_ostream(Text)
+      << "nothing within " << llvm::format("%g s", Seconds);
+  return Text;
+}
+
+void Runner::fail(const Twine &Wanted, const Twine &Got) {
+  Now.K = Outcome::Failed;
+  Now.Wanted = Wanted.str();
+  Now.Got = abridge(Got.str());
+}
+
+bool Runner::isOver() {
+  if (Error E = Limits.check(0, "the run of the tests"))
+    Limit = toString(std::move(E));
+  return Now.K != Outcome::Passed || !At || !Limit.empty();
+}
+
+double Runner::timeoutOf(StringRef Name) const {
+  auto It = Options.Timeouts.find(Name);
+  return It == Options.Timeouts.end() ? Options.Timeout : It->second;
+}
+
+std::string Runner::describe(const Oracle::Options &Allowed) {
+  SmallVector<StringRef> Texts;
+  for (StepId Id : ArrayRef(Allowed.Listed).take_front(MaxListed))
+    Texts.push_back(Steps.text(Id));
+  if (Allowed.IsOpen || Allowed.Listed.size() > MaxListed)
+    Texts.push_back("another step that the model allows");
+  return llvm::join(Texts, " or ");
+}
+
+bool Runner::queue(StringRef Name, const json::Object &Message) {
+  const Event *Ev = M.Symbols.findEvent(Name);
+  if (Ev && !llvm::is_contained(Model.system().unit().Shows.Offers, Ev))
+    return true;
+  const json::Object None, *Args = &None;
+  if (Message.get("args"))
+    Args = Message.getObject("args");
+  SmallVector<Value> Values;
+  if (!Ev || !Steps.isObservable(*Ev))
+    Problem = "an event that is no observable action: ";
+  else if (!Args || !readFields(M.Ctx, Ev->Params, *Args, Values))
+    Problem = "an event whose arguments do not fit its parameters: ";
+  else if (Queue.size() == MaxQueued)
+    Problem = "a flood of output: 10000 events are queued before ";
+  else
+    Queue.push_back(Steps.intern(*Ev, Values));
+  return Problem.empty();
+}
+
+/// Whether \p Line is what is awaited. An event is queued in any case.
+bool Runner::accept(StringRef Line, bool WantsAnswer) {
+  Line = Line.trim();
+  if (Line.empty())
+    return false;
+  auto Parsed = llvm::expectedToStdOptional(parseJSON(Line));
+  json::Object *Message = Parsed ? Parsed->getAsObject() : nullptr;
+  if (auto Name = Message ? Message->getString("event") : std::nullopt) {
+    if (queue(*Name, *Message))
+      return !WantsAnswer && !Queue.empty();
+  } else if (!Message || !Message->get("return")) {
+    Problem = Parsed ? "a line that is no answer and no event: "
+                     : "a line that is not JSON: ";
+  } else if (!WantsAnswer) {
+    Problem = "an answer that nothing asked for: ";
+  } else {
+    Answer = std::move(*Message->get("return"));
+    NumBeforeAnswer = Queue.size();
+    return HasAnswered = true;
+  }
+  Problem += Line;
+  return false;
+}
+
+bool Runner::receive(double Seconds, bool WantsAnswer) {
+  auto Deadline = after(Seconds);
+  while (Problem.empty()) {
+    std::optional<StringRef> Line = Process->readLine(Deadline);
+    if (!Line) {
+      Problem = Process->Problem;
+      break;
+    }
+    if (accept(*Line, WantsAnswer))
+      return true;
+  }
+  return false;
+}
+
+/// Sets Answer, or else Problem.
+bool Runner::ask(StringRef Request, double Seconds) {
+  if (!Process->send(Request, after(Seconds)))
+    Problem = Process->Problem;
+  if (!receive(Seconds, /*WantsAnswer=*/true) && Problem.empty())
+    Problem = silence(Seconds);
+  while (Problem.empty() && Process->hasLine())
+    accept(*Process->readLine({}), /*WantsAnswer=*/false);
+  return Problem.empty();
+}
+
+StringRef Runner::requestFor(StepId Call) {
+  std::string &Text = Requests[Call];
+  if (!Text.empty())
+    return Text;
+  const Step &S = Steps[Call];
+  llvm::raw_string_ostream Line(Text);
+  Line << "{\"call\": " << json::Value(S.Ev->Name) << ", \"args\": {";
+  llvm::interleaveComma(llvm::seq(S.Args.size()), Line, [&](size_t I) {
+    json::OStream OS(Line << json::Value(S.Ev->Params[I].Name) << ": ");
+    printJSON(OS, M.Ctx, *S.Ev->Params[I].Ty, S.Args[I]);
+  });
+  Line << "}}\n";
+  return Text;
+}
+
+void Runner::begin() {
+  Now = {};
+  Problem.clear();
+  Queue.clear();
+  At = Model.start();
+  Node = G ? 0 : NoState;
+  if (!Process)
+    if (Error E = Program::start(Options.Command).moveInto(Process)) {
+      CannotRun = toString(std::move(E));
+      return fail("", "");
+    }
+  if (!ask("{\"reset\": true}\n", timeoutOf("reset")))
+    return fail("an answer to the reset", Problem);
+  // What came before the answer belongs to the last test.
+  Queue.erase(Queue.begin(), Queue.begin() + NumBeforeAnswer);
+  checkView();
+}
+
+Expected<Outcome> Runner::end() {
+  Now.NumQueued = Queue.size();
+  // After a failure, not even a reset can be trusted.
+  if (Now.K == Outcome::Failed && Process) {
+    Now.Errors = makePrintable(StringRef(Process->Errors).trim());
+    if (Process->WasNotFound && !HasAnswered)
+      CannotRun = "cannot run '" + Options.Command + "': " + Now.Errors;
+    Process.reset();
+  }
+  if (!CannotRun.empty())
+    return inputError(CannotRun);
+  if (Error E = Model.takeError())
+    return E;
+  if (!Limit.empty())
+    return limitError(Limit);
+  return std::move(Now);
+}
+
+static bool fitsView(Context &Ctx, Oracle::View Wanted,
+                     const json::Value &Got) {
+  const json::Array *Items = Got.getAsArray();
+  if (Wanted.size() > 1 && (!Items || Items->size() != Wanted.size()))
+    return false;
+  for (auto [I, Part] : llvm::enumerate(Wanted))
+    if (readJSON(Ctx, *Part.first, Wanted.size() > 1 ? (*Items)[I] : Got) !=
+        Part.second)
+      return false;
+  return true;
+}
+
+void Runner::checkView() {
+  if (!Model.hasView())
+    return;
+  if (!ask("{\"view\": true}\n", timeoutOf("view")))
+    return fail("the view", Problem);
+  auto Fits = [&](Oracle::View V) { return fitsView(M.Ctx, V, Answer); };
+  // The view may already show what the queued events have done.
+  Position Ahead = At;
+  for (size_t I = 0; Ahead; Ahead = Model.take(Ahead, Queue[I++])) {
+    if (Position Left = Model.narrow(Ahead, Fits)) {
+      At = Queue.empty() ? Left : At;
+      return;
+    }
+    if (I == Queue.size())
+      break;
+  }
+  std::string Wanted;
+  llvm::raw_string_ostream Text(Wanted);
+  size_t NumShown = 0;
+  Model.narrow(At, [&](Oracle::View V) {
+    if (NumShown++ >= MaxListed)
+      return true;
+    json::OStream OS(Text << (NumShown > 1 ? " or " : ""));
+    auto Print = [&] {
+      for (auto [Ty, Val] : V)
+        printJSON(OS, M.Ctx, *Ty, Val);
+    };
+    V.size() == 1 ? Print() : OS.array(Print);
+    return true;
+  });
+  fail("the view " + Wanted, "the view " + textOf(Answer));
+}
+
+void Runner::advance(StepId Taken) {
+  Now.Steps.push_back(Taken);
+  At = Model.take(At, Taken);
+  EdgeId E = Node == NoState ? NoEdge : G->find(Node, Taken);
+  if (E != NoEdge)
+    Covered.set(E);
+  Node = E == NoEdge ? NoState : G->Arcs[E].To;
+  checkView();
+}
+
+void Runner::call(StepId Call) {
+  const Event &Ev = *Steps[Call].Ev;
+  bool HasResult = Steps.hasResult(Ev);
+  std::string Got;
+  if (!ask(requestFor(Call), timeoutOf(Ev.Name))) {
+    Got = Problem;
+  } else if (!HasResult && Answer.kind() == json::Value::Null) {
+    return advance(Call);
+  } else if (auto Result = HasResult
+                               ? readJSON(M.Ctx, *Ev.Params.back().Ty, Answer)
+                               : std::nullopt) {
+    SmallVector<Value> Args(Steps[Call].Args.begin(), Steps[Call].Args.end());
+    Args.push_back(*Result);
+    StepId Taken = Steps.intern(Ev, Args);
+    if (Model.take(At, Taken))
+      return advance(Taken);
+    Got = Steps.text(Taken);
+  } else {
+    Got = "the result " + textOf(Answer) +
+          (HasResult ? ", which is no '" + Ev.Params.back().Ty->str() + "'"
+                     : ", where the action has none");
+  }
+  Oracle::Options Allowed = Model.options(At, Call);
+  Now.Steps.push_back(Allowed.Listed.empty() ? Call : Allowed.Listed[0]);
+  fail(describe(Allowed), Got);
+}
+
+bool Runner::takeQueued() {
+  if (Queue.empty() || isOver() || !Model.take(At, Queue.front()))
+    return false;
+  StepId Taken = Queue.front();
+  Queue.pop_front();
+  advance(Taken);
+  return true;
+}
+
+/// Takes an event, if the model allows any and one comes.
+bool Runner::awaitEvent() {
+  Oracle::Options Allowed = Model.events(At);
+  if (Allowed.empty())
+    return false;
+  bool IsOwed = Model.owesEvent(At);
+  double Seconds = Allowed.Listed.empty() ? Options.Timeout : 0;
+  for (StepId Id : Allowed.Listed)
+    Seconds = std::max(Seconds, timeoutOf(Steps[Id].Ev->Name));
+  if (Queue.empty() && !Silent.contains(At))
+    receive(Seconds, /*WantsAnswer=*/false);
+  if (Problem.empty() && Queue.empty() && !IsOwed) {
+    Silent.insert(At);
+    return false;
+  }
+  if (Problem.empty() && takeQueued())
+    return true;
+  if (!Allowed.Listed.empty())
+    Now.Steps.push_back(Allowed.Listed[0]);
+  fail("the event " + describe(Allowed),
+       !Problem.empty() ? Problem
+       : Queue.empty()  ? silence(Seconds)
+                        : "the event " + Steps.text(Queue.front()).str());
+  return false;
+}

@@ -1,0 +1,241 @@
+//===- Oracle.cpp - What a system allows a program to do ------------------===//
+
+#include "fvs/Testing/Oracle.h"
+#include "fvs/Engine/Models.h"
+#include "fvs/Engine/Sampling.h"
+#include "fvs/Engine/StateSpace.h"
+#include "fvs/IR/Composition.h"
+#include "fvs/Transforms/LowerRule.h"
+#include "fvs/Transforms/Project.h"
+#include "llvm/ADT/DenseSet.h"
+
+using namespace fvs;
+using namespace fvs::testing;
+using Position = Oracle::Position;
+
+Oracle::Oracle(System &Sys, StepTable &Steps, Budget &Limits)
+    : Sys(Sys), Ctx(Sys.module().Ctx), Steps(Steps), Limits(Limits) {
+  Sets.insert({});
+  HasView = llvm::any_of(modelsOf(Sys.unit()),
+                         [](auto *Model) { return !Model->Views.empty(); });
+}
+
+bool Oracle::check(Error E) {
+  if (E)
+    Limit = toString(std::move(E));
+  return Limit.empty();
+}
+
+Error Oracle::takeError() {
+  if (BadView)
+    return inputError(BadView->Loc, "in a view: " + BadView->Message);
+  return Limit.empty() ? Error::success() : limitError(Limit);
+}
+
+void Oracle::add(const Successor &Next, SmallVectorImpl<uint32_t> &Members) {
+  if (Next.Fault) {
+    if (Next.Fault->K != Failure::ModelError)
+      Limit = Next.describeFault(Ctx);
+    Fault = Next;
+    return;
+  }
+  auto [Entry, IsNew] = Numbers.try_emplace(Ctx.tuple(Next.To), States.size());
+  if (IsNew)
+    States.push_back(Entry->first);
+  Members.push_back(Entry->second);
+}
+
+Position Oracle::close(SmallVectorImpl<uint32_t> &Members) {
+  llvm::SmallDenseSet<uint32_t, 8> Seen;
+  for (size_t I = 0; Sys.hasInternalSteps() && I != Members.size(); ++I) {
+    if (!Seen.insert(Members[I]).second)
+      continue;
+    if (!check(
+            Limits.check(Seen.size(), "one step of '" + Sys.unit().Name + "'")))
+      return Nowhere;
+    for (const Successor &Next :
+         Sys.successors(state(Members[I]), StepFilter::internal()))
+      add(Next, Members);
+  }
+  llvm::sort(Members);
+  Members.erase(llvm::unique(Members), Members.end());
+  return Sets.insert(Members);
+}
+
+Position Oracle::start() {
+  if (Start)
+    return Start;
+  SmallVector<uint32_t> Members;
+  check(Sys.forEachStart([&](const Successor &First) {
+    add(First, Members);
+    return Limits.check(Members.size(),
+                        "the start of '" + Sys.unit().Name + "'");
+  }));
+  return Start = close(Members);
+}
+
+Position Oracle::take(Position At, StepId Id) {
+  auto [Entry, IsNew] = Taken.try_emplace({At, Id});
+  if (!IsNew)
+    return Entry->second;
+  SmallVector<uint32_t> Members;
+  for (uint32_t Member : Sets[At])
+    for (const Successor &Next :
+         Sys.successors(state(Member), StepFilter::exactly(Steps[Id])))
+      add(Next, Members);
+  return Entry->second = close(Members);
+}
+
+const Expr *Oracle::labelFor(StepId Pattern) {
+  const Expr *&Label = Labels[Pattern];
+  if (Label)
+    return Label;
+  const Step &S = Steps[Pattern];
+  ExprBuilder B(Ctx);
+  SmallVector<const Expr *> Tests = {B.isEvent(S.Ev)};
+  for (auto [Param, Arg] : llvm::enumerate(S.Args))
+    Tests.push_back(
+        B.test(Expr::Equal, {B.argument(S.Ev, Param),
+                             B.constant(S.Ev->Params[Param].Ty, Arg)}));
+  return Label = B.conjunction(Tests);
+}
+
+Oracle::Options Oracle::options(Position At, StepId Pattern) {
+  auto [Entry, IsNew] = Known.try_emplace({At, Pattern});
+  Options &Result = Entry->second;
+  if (!IsNew)
+    return Result;
+  StepFilter Filter{.Internal = false, .Matching = labelFor(Pattern)};
+  for (uint32_t Member : Sets[At]) {
+    State S = state(Member);
+    WholeState Whole(Sys, S);
+    Sys.forEachMove(Whole, Filter, [&](const Move &Made, ArrayRef<Write>) {
+      if (!Made.Fault)
+        Result.Listed.push_back(Steps.intern(*Made.Taken.Ev, Made.Taken.Args));
+      else if (Made.Fault->K == Failure::ModelError)
+        Fault = Made;
+      else
+        Result.IsOpen = true;
+    });
+  }
+  llvm::sort(Result.Listed);
+  Result.Listed.erase(llvm::unique(Result.Listed), Result.Listed.end());
+  return Result;
+}
+
+Oracle::Options Oracle::events(Position At) {
+  Options All;
+  for (const Event *Ev : Sys.unit().Shows.Observable) {
+    Options Some = options(At, Steps.intern(*Ev));
+    All.Listed.append(Some.Listed);
+    All.IsOpen |= Some.IsOpen;
+  }
+  return All;
+}
+
+bool Oracle::isFinal(Position At) {
+  return llvm::any_of(Sets[At], [&](uint32_t Member) {
+    return Sys.isFinal(state(Member)).Val;
+  });
+}
+
+bool Oracle::owesEvent(Position At) {
+  const Interface &Shows = Sys.unit().Shows;
+  return !events(At).empty() &&
+         (stopsOnlyWhenStuck(Sys.unit()) || !isFinal(At)) &&
+         llvm::all_of(Shows.Offers, [&](const Event *Ev) {
+           return Steps.isObservable(*Ev) ||
+                  options(At, Steps.intern(*Ev)).empty();
+         });
+}
+
+Position Oracle::narrow(Position At, function_ref<bool(View)> Fits) {
+  SmallVector<uint32_t> Kept;
+  for (uint32_t Member : Sets[At]) {
+    SmallVector<std::pair<const Type *, Value>> Values;
+    forEachOperand(Sys, state(Member), [&](System &Operand, StateView &S) {
+      if (const auto *Model = dyn_cast<GuardedAutomaton>(&Operand.unit()))
+        for (const Expr *E : Model->Views) {
+          Answer Got = Operand.evaluate(*E, S);
+          BadView = Got.Fault ? Got.Fault : BadView;
+          Values.emplace_back(E->Ty, Got.Val);
+        }
+    });
+    if (!BadView && Fits(Values))
+      Kept.push_back(Member);
+  }
+  return Kept.size() == Sets[At].size() ? At : close(Kept);
+}
+
+std::vector<SignalValue> Oracle::signals(Position At,
+                                         ArrayRef<const Signal *> Which) {
+  std::vector<SignalValue> Values;
+  for (const Signal *Sig : Which)
+    check(forEachInstance(Ctx, *Sig, [&](ArrayRef<Value> Args) {
+      if (Answer Got = Sys.signal(*Sig, Args, state(Sets[At][0])); !Got.Fault)
+        Values.push_back({Sig, SmallVector<Value, 1>(Args), Got.Val});
+      return Error::success();
+    }));
+  return Values;
+}
+
+/// Whether \p G accepts \p Test, with the signals \p Watched of the system.
+static bool accepts(const Graph &G, Oracle &Model, const StepTable &Steps,
+                    ArrayRef<const Signal *> Watched, ArrayRef<StepId> Test) {
+  Module &M = Model.system().module();
+  SmallVector<StateId, 4> Active(G.Starts.begin(), G.Starts.end());
+  auto Advance = [&](const Step &Taken) {
+    for (StateId S : std::exchange(Active, {}))
+      for (Edge E : G.edges(S))
+        if (!llvm::is_contained(Active, E.To) && holdsAt(M, E.On, Taken))
+          Active.push_back(E.To);
+  };
+  Position At = Watched.empty() ? Oracle::Nowhere : Model.start();
+  for (StepId Id : Test) {
+    if (!At) {
+      Advance(Steps[Id]);
+      continue;
+    }
+    Advance({Steps[Id].Ev, Steps[Id].Args, Model.signals(At, Watched)});
+    At = Model.take(At, Id);
+  }
+  if (At)
+    Advance({.Signals = Model.signals(At, Watched)});
+  return llvm::any_of(Active, [&](StateId S) { return G.isFinal(S); });
+}
+
+Expected<TriggerCoverage>
+testing::findTriggered(Oracle &Model, const StepTable &Steps,
+                       ArrayRef<const Unit *> Rules,
+                       ArrayRef<std::vector<StepId>> Tests, Budget &Limits) {
+  Module &M = Model.system().module();
+  TriggerCoverage Result;
+  for (const Unit *U : Rules) {
+    const auto *R = dyn_cast<Rule>(U);
+    if (!R || llvm::all_of(R->Clauses, [](const Clause &C) {
+          return C.Consequents.empty() || C.Antecedent.Points.empty();
+        }))
+      continue;
+    std::vector<const Signal *> Watched = R->signals();
+    llvm::erase_if(Watched, [&](const Signal *Sig) {
+      return !llvm::is_contained(Model.system().signals(), Sig);
+    });
+    bool IsTriggered = false;
+    auto TryInstance = [&](ArrayRef<Binding> Bindings) -> Error {
+      if (IsTriggered)
+        return Error::success();
+      auto Lowered = lowerInstance(M, *R, Bindings, Goal::Triggered, Limits);
+      if (!Lowered)
+        return Lowered.takeError();
+      Expected<Graph> G = projectGhosts(M.Labels, Lowered->G);
+      IsTriggered = G && llvm::any_of(Tests, [&](ArrayRef<StepId> Test) {
+                      return accepts(*G, Model, Steps, Watched, Test);
+                    });
+      return G.takeError();
+    };
+    if (Error E = forEachBinding(M.Ctx, R->Params, TryInstance))
+      return E;
+    (IsTriggered ? Result.Triggered : Result.Missed).push_back(R->Name);
+  }
+  return Result;
+}

@@ -1,0 +1,1 @@
+add_fvs_unittest(FVSMachineTests FVSFrontend FVSTransforms)
