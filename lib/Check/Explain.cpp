@@ -30,7 +30,9 @@ void fvs::explainRun(StateSpace &Space, const SystemRun &Run, Finding &F) {
         std::string Text = Internally.str();
         if (Made.Taken.Ev)
           Text += " " + Made.Taken.str(Sys.module().Ctx);
-        F.Remarks.emplace(Index, Change.empty() ? Text : Text + ": " + Change);
+        if (!Change.empty())
+          Text += ": " + Change;
+        F.Remarks.emplace(Index, Text);
         continue;
       }
       Steps.push_back(L.Taken);

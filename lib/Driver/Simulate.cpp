@@ -90,7 +90,8 @@ Expected<Binding> Simulator::parseSetting(StringRef Text) {
 }
 
 Error Simulator::findPeer() {
-  if (Options.Peer.empty() || (Played = C.M.Symbols.findPeer(Options.Peer)))
+  Played = C.M.Symbols.findPeer(Options.Peer);
+  if (Played || Options.Peer.empty())
     return Error::success();
   SmallVector<StringRef> Names;
   for (const Peer *P : C.M.Symbols.peers())

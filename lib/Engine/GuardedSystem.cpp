@@ -24,7 +24,7 @@ GuardedSystem::GuardedSystem(Module &M, const GuardedAutomaton &A)
     HasInternalSteps |= isInternal(T);
     std::string Name = T.Ev ? T.Ev->Name.str() : "internal";
     if (A.States.size() > 1)
-      Name = controlName(T.From) + " -> " + controlName(T.To) + ": " + Name;
+      Name.insert(0, controlName(T.From) + " -> " + controlName(T.To) + ": ");
     Origins.push_back({std::move(Name), T.Loc});
 
     Conjuncts All;
