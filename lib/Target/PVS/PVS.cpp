@@ -100,8 +100,17 @@ Error FileWriter::addFlattened(const Unit &U, StringRef Obstacle) {
   size_t First = Claims.size();
   if (Error E = add(Model::of(M, **Flat, Ghosts.getArrayRef())))
     return E;
-  for (PVSClaim &Claim : llvm::drop_begin(Claims, First))
-    Claim.Outcome.RestsOn = RestsOn;
+  // A flat automaton may stop in any final state, and so has more runs.
+  bool HasMoreRuns = stopsOnlyWhenStuck(U) && !U.Shows.IsEndless;
+  for (PVSClaim &Claim : llvm::drop_begin(Claims, First)) {
+    Finding &F = Claim.Outcome;
+    F.RestsOn = RestsOn;
+    if (HasMoreRuns && F.Kind == CheckKind::Rule &&
+        F.Result == Verdict::Fails) {
+      F.Result = Verdict::Unknown;
+      F.Detail = "its counterexample may stop where the machine would go on";
+    }
+  }
 
   // Those states no longer show what an invariant is about.
   if (!Request.wants(CheckKind::Invariant))

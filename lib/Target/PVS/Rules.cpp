@@ -160,7 +160,7 @@ static std::optional<std::string> prove(Prover &P, const RuleText &RT,
 /// The statement of rules that read signals or ghosts that the system does not
 /// define: whatever the signals, some choice of the ghosts satisfies them all.
 static std::string stateGroup(ArrayRef<const RuleText *> Group,
-                              Texts Premises) {
+                              const Texts &Premises) {
   Texts Signals = {"r: Run"}, Ghosts, Each;
   for (const RuleText *RT : Group) {
     for (auto [S, Param] : llvm::zip_equal(RT->Free, RT->FreeParams))

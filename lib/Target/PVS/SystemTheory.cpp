@@ -204,7 +204,7 @@ void pvs::defineSystem(Syntax &Text, Theory &T) {
   }
   byPlace(Text, T, "successors", "s, e", "list[State]", std::move(Calls));
 
-  std::vector<Option> Starts;
+  SmallVector<Option> Starts;
   for (const Branch &B : Sys.Starts)
     Starts.push_back({Text.expr(B.Guard), stateAfter(Text, B, NoState)});
   T.blank();
