@@ -137,16 +137,17 @@ void Lowering::addObservations() {
     });
     return P.both(Succeeds, Wanted ? Holds : P.negate(Holds));
   };
-  SmallVector<Term> Finals;
-  for (auto [I, S] : llvm::enumerate(A.States))
-    if (S.Final)
-      Finals.push_back(Test(P.at(I), *S.Final, true));
-  P.Final = P.any(Finals);
   for (const Invariant &I : A.Invariants) {
     size_t Before = P.NumTroubles;
     Term Broken = Test(P.True, *I.Holds, false);
     P.Invariants.push_back({I.Name.str(), Broken, P.NumTroubles != Before});
   }
+  P.setTroublesAside();
+  SmallVector<Term> Finals;
+  for (auto [I, S] : llvm::enumerate(A.States))
+    if (S.Final)
+      Finals.push_back(Test(P.at(I), *S.Final, true));
+  P.Final = P.any(Finals);
 }
 
 void Lowering::run() {

@@ -257,6 +257,14 @@ std::string ProcessPrinter::print(bool IsEndless) {
   if (!IsEndless && !P.Final->isFalse())
     P.Steps.push_back(
         {"a run may end in a final state", P.Final, P.moment(Moment::Stopped)});
+  // An option that is no step disables `else` all the same.
+  SmallVector<Term> Asides, Moves;
+  for (const Option &O : P.Steps)
+    (O.IsAside ? Asides : Moves).push_back(O.Guard);
+  if (!Asides.empty())
+    P.Steps.push_back({"an error that leaves no step",
+                       P.both(P.any(Asides), P.negate(P.any(Moves))),
+                       P.moment(Moment::Deadlock)});
   for (Option &O : P.Steps)
     if (!TermPrinter::isSmall(O.Guard))
       O.Guard = P.named(P.identifier("test_", "guard"), O.Guard);

@@ -48,8 +48,10 @@ Stored Program::signal(const Signal &S) {
   return Signals[&S];
 }
 
-Datum Program::cellsOf(const Dimension &Dim) {
+Datum Program::cellsOf(const Dimension &Dim, bool InThisState) {
   auto [T, Cells] = Dim.Ev ? arguments(*Dim.Ev)[Dim.Param] : signal(*Dim.Sig);
+  if (InThisState)
+    Cells = Defined[Dim.Sig];
   for (Value Arg : Dim.Args) {
     Cells = part(*T, Cells, datum(*T->Key, Arg));
     T = T->Element;
@@ -111,6 +113,12 @@ void Program::checkChoosable(const Type &Whole) {
                       : T.K == Type::List && slots(T) < T.High)
       giveUp("'" + T.str() + "' has too many values to try one by one");
   });
+}
+
+void Program::setTroublesAside() {
+  for (Option &O : Steps)
+    O.IsAside = true;
+  KnownTroubles.clear();
 }
 
 void Program::addTrouble(std::vector<Option> &List, const Trouble &T) {

@@ -44,6 +44,9 @@ struct Option {
   std::vector<Stored> Chosen;
   /// Simultaneous.
   std::vector<Assignment> Writes;
+  /// It reports that a signal or an invariant has no value, and so is no step
+  /// that could keep a state from being a deadlock.
+  bool IsAside = false;
 };
 
 class Program : public Data {
@@ -63,8 +66,9 @@ public:
   const std::vector<Stored> &arguments(const Event &E);
   /// One variable for all the instances, as a map for each parameter.
   Stored signal(const Signal &S);
-  /// The cells of a dimension that is an argument or a signal.
-  Datum cellsOf(const Dimension &Dim);
+  /// The cells of a dimension that is an argument or a signal; or, with
+  /// \p InThisState, the terms that define that signal.
+  Datum cellsOf(const Dimension &Dim, bool InThisState = false);
   /// Declares `state`, unless there is only one, and its constants.
   void declareControl(ArrayRef<std::string> Names);
   Term at(StateId S) { return equal(Control, ControlCodes[S]); }
@@ -84,6 +88,8 @@ public:
                ? ok()
                : giveUp("its steps have too many cases to spell out");
   }
+  /// Makes the options so far, which must all be troubles, count as no steps.
+  void setTroublesAside();
   /// Adds an option that ends the run, unless there is one with that guard.
   void addTrouble(std::vector<Option> &List, const Trouble &T);
 

@@ -229,6 +229,14 @@ Error Table::run(Budget &Limits) {
     P.declareKnown(*Sig,
                    P.negate(among(llvm::to_vector(std::exchange(Blind, {})))));
   }
+  for (size_t I = 0; I != Sys.invariants().size(); ++I) {
+    size_t Before = P.NumTroubles;
+    Term Broken =
+        where([&](const State &S) { return Sys.invariant(I, S); }, false);
+    P.Invariants.push_back(
+        {Sys.invariants()[I].Name, Broken, P.NumTroubles != Before});
+  }
+  P.setTroublesAside();
   bool KeepsGoing =
       !Sys.unit().Shows.IsEndless && stopsOnlyWhenStuck(Sys.unit());
   P.Final = where(
@@ -237,13 +245,6 @@ Error Table::run(Budget &Limits) {
                                                         : Sys.isFinal(S);
       },
       true);
-  for (size_t I = 0; I != Sys.invariants().size(); ++I) {
-    size_t Before = P.NumTroubles;
-    Term Broken =
-        where([&](const State &S) { return Sys.invariant(I, S); }, false);
-    P.Invariants.push_back(
-        {Sys.invariants()[I].Name, Broken, P.NumTroubles != Before});
-  }
   for (const Arc &Step : Arcs)
     if (P.ok())
       addArc(Step);
