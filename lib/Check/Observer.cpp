@@ -2,6 +2,7 @@
 
 #include "Observer.h"
 #include "fvs/Analysis/Components.h"
+#include "fvs/Engine/LookAhead.h"
 #include "fvs/Engine/Sampling.h"
 
 using namespace fvs;
@@ -179,6 +180,33 @@ bool Observer::acceptsEnd(uint32_t Q, StateId S) {
     for (auto [W, At] : llvm::zip_equal(Watchers, States[Q]))
       Entry->second &= acceptsEnd(*W, At, View);
   return Entry->second;
+}
+
+bool Observer::becomesCertain(uint32_t Q, uint32_t View) {
+  const Watcher &W = *Watchers.back();
+  if (View == NoView || W.Watched.empty())
+    return false;
+  auto [Entry, IsNew] = Certainties.try_emplace({Q, View}, false);
+  if (IsNew) {
+    Label Escapes = TrueLabel;
+    for (Edge E : W.G.edges(States[Q].back()))
+      if (W.Certain[E.To])
+        Escapes = M.Labels.subtract(Escapes, E.On);
+    Entry->second = !canHoldWith(M, Escapes, Shown[View]);
+  }
+  return Entry->second;
+}
+
+bool Observer::isRefused(uint32_t Q, StateId S, unsigned Count) {
+  uint32_t View = viewOf(S);
+  if (View == NoView)
+    return false;
+  auto Fits = [&](Edge E) { return canHoldWith(M, E.On, Shown[View]); };
+  for (unsigned I = 0; I != Count; ++I)
+    if (!Watchers[I]->Watched.empty() &&
+        llvm::none_of(Watchers[I]->G.edges(States[Q][I]), Fits))
+      return true;
+  return false;
 }
 
 Observer::Span Observer::react(uint32_t Q, uint32_t View, MoveId Id,

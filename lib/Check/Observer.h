@@ -24,8 +24,14 @@ public:
 
   /// The states of the observer, each of which stands for one of each watcher.
   ArrayRef<uint32_t> starts() const { return Starts; }
-  /// Whether the last watcher is in a Certain state.
-  bool isCertain(uint32_t Q) const { return Certain[Q]; }
+  /// Whether the last watcher is in a Certain state, or will be after any step
+  /// that shows the signals of \p S.
+  bool isCertain(uint32_t Q, StateId S) {
+    return Certain[Q] || (!Views.empty() && becomesCertain(Q, Views[S]));
+  }
+  /// Whether the signals of \p S leave no step to one of the first \p Count
+  /// watchers.
+  bool isRefused(uint32_t Q, StateId S, unsigned Count);
   /// Whether every watcher accepts a run that ends in \p Q and \p S.
   bool acceptsEnd(uint32_t Q, StateId S);
 
@@ -94,6 +100,7 @@ private:
   void lookForFault(const Watcher &W, StateId At, Step S, uint32_t View);
   bool sees(const Watcher &W, uint32_t View, uint32_t After) const;
   bool acceptsEnd(const Watcher &W, StateId At, uint32_t View);
+  bool becomesCertain(uint32_t Q, uint32_t View);
   Span react(uint32_t Q, uint32_t View, MoveId Made, uint32_t After);
 
   StateSpace &Space;
@@ -117,7 +124,7 @@ private:
   /// By state, view and move while that is small; the map has them all.
   std::vector<Span> Direct;
   llvm::DenseMap<std::tuple<uint32_t, uint32_t, MoveId, uint32_t>, Span> Known;
-  llvm::DenseMap<std::pair<uint32_t, uint32_t>, bool> Endings;
+  llvm::DenseMap<std::pair<uint32_t, uint32_t>, bool> Endings, Certainties;
 };
 
 } // namespace fvs

@@ -142,10 +142,12 @@ SystemRun RunSearch::runTo(uint32_t Last) {
 }
 
 FoundRun RunSearch::findRunTo(Destination Wanted) {
+  unsigned NumAssumed = NumWatchers - Wanted.Certainty;
   Expected<uint32_t> Found = search(
       [&](Node N) {
-        return (Wanted.Certainty && Watch.isCertain(N.Q)) ||
-               (Wanted.Arrive && Wanted.Arrive->test(N.State)) ||
+        bool Arrives = (Wanted.Certainty && Watch.isCertain(N.Q, N.State)) ||
+                       (Wanted.Arrive && Wanted.Arrive->test(N.State));
+        return (Arrives && !Watch.isRefused(N.Q, N.State, NumAssumed)) ||
                (Wanted.End && Wanted.End->test(N.State) &&
                 Watch.acceptsEnd(N.Q, N.State));
       },

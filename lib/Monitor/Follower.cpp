@@ -2,6 +2,7 @@
 
 #include "Follower.h"
 #include "fvs/Analysis/Emptiness.h"
+#include "fvs/Engine/LookAhead.h"
 #include "fvs/Engine/Sampling.h"
 #include "fvs/IR/Composition.h"
 #include "llvm/ADT/SetVector.h"
@@ -102,6 +103,20 @@ StateId Follower::stepRule(Run From, const Step &Taken) {
   return To;
 }
 
+Follower::Run Follower::arrive(uint32_t Number, StateId At) {
+  if (!Rule || At == Machine::Dead || Stopped)
+    return {Number, At};
+  std::vector<SignalValue> Shown = signalsAt(Number);
+  // A signal's error is reported when a step shows it.
+  if (std::exchange(Stopped, std::nullopt))
+    return {Number, At};
+  for (unsigned Column : llvm::seq(P.lookColumn()))
+    if (canHoldWith(P.M, Rule->next(At, Column), Shown))
+      return {Number, At};
+  // Taking a step tells an error in the rule from a violation.
+  return {Number, stepRule({Number, At}, {})};
+}
+
 std::optional<Follower::Run> Follower::take(Run From, const Move &M,
                                             const State &To, const Step &Around,
                                             bool *IsShown) {
@@ -113,7 +128,7 @@ std::optional<Follower::Run> Follower::take(Run From, const Move &M,
     if (M.Taken.Ev != Around.Ev || M.Taken.Args != Around.Args ||
         !holdsAt(P.M, M.On, Around))
       return std::nullopt;
-    return Run(number(To), stepRule(From, Around));
+    return arrive(number(To), stepRule(From, Around));
   }
   uint32_t Target = number(To);
   auto SameValue = [](const SignalValue &A, const SignalValue &B) {
@@ -123,7 +138,7 @@ std::optional<Follower::Run> Follower::take(Run From, const Move &M,
     return Run(Target, From.second);
   if (IsShown)
     *IsShown = true;
-  return Run(Target, stepRule(From, {.Signals = Around.Signals}));
+  return arrive(Target, stepRule(From, {.Signals = Around.Signals}));
 }
 
 /// Whether some trace of the system goes on from the state \p Number.
@@ -216,7 +231,7 @@ Follower::SetId Follower::start() {
       if (Start.Fault)
         fail(*Start.Fault);
       else
-        Runs.emplace_back(number(Start.To), Rule ? Rule->Start : 0);
+        Runs.push_back(arrive(number(Start.To), Rule ? Rule->Start : 0));
       return Runs.size() < MaxRuns ? Error::success()
                                    : limitError("it has too many start states");
     }));

@@ -60,6 +60,9 @@ private:
   std::vector<SignalValue> signalsAt(uint32_t Number);
   Step withSignals(uint32_t Number, Step Taken);
   StateId stepRule(Run From, const Step &Taken);
+  /// The run in the state \p Number with the rule in \p At, which dies at once
+  /// if that state's signals leave it no next step.
+  Run arrive(uint32_t Number, StateId At);
   /// The run after \p M, a move from \p From to \p To; nothing if that is no
   /// move at the step \p Around, which also gives the free signals.
   std::optional<Run> take(Run From, const Move &M, const State &To,

@@ -74,6 +74,14 @@ class Monitor:
         tick = None if state is None else self.tick(state, scope)
         return tick if tick and tick[0] in self.live else (None, False)
 
+    def is_violated(self, state: Optional[int], signals: Optional[Scope]) -> bool:
+        """Whether it is already, or will be by any step with these signals."""
+        if state is None or not self.watched or signals is None:
+            return state is None
+        return all(
+            self.step(state, {**signals, "event": e, "v": v, "f": f})[0] is None
+            for e in [*EVENTS, ""] for v in (0, 1) for f in (False, True))
+
     def accepts_end(self, state: Optional[int], signals: Scope, f: bool) -> bool:
         if self.watched:
             state, _ = self.step(state, {**signals, "event": "", "f": f})
@@ -253,11 +261,16 @@ class Runs:
     def all_end(self, node: Node) -> bool:
         return all(self.ends(node, i) for i in range(len(self.monitors)))
 
+    def violates(self, node: Node, index: int) -> bool:
+        return self.monitors[index].is_violated(node.monitors[index],
+                                                self.of(node.state).signals)
+
     def shortest(self, wanted: Callable[[Node, Facts], bool]) -> Optional[int]:
         if self.loop is not None:
             return None
         return min((d for n, d in self.distance.items()
                     if wanted(n, self.of(n.state))
+                    and not any(self.violates(n, i) for i in range(len(self.assumed)))
                     and (self.trace is None or n.position == len(self.trace))),
                    default=None)
 
@@ -303,7 +316,7 @@ class Runs:
             "livelock": lambda n, f: False,
             "error": lambda n, f: f.has_error,
             "invariant": lambda n, f: f.invariant is False,
-            "rule": lambda n, f: n.monitors[-1] is None
+            "rule": lambda n, f: self.violates(n, -1)
             or (f.can_stop and self.all_end(n)),
             # The failure is a run, where consistency wants one.
             "consistency": lambda n, f: f.has_error

@@ -1,6 +1,7 @@
 //===- ClaimPrinter.cpp - Graphs as never claims --------------------------===//
 
 #include "ClaimPrinter.h"
+#include "fvs/Engine/LookAhead.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace fvs;
@@ -8,10 +9,12 @@ using namespace fvs::promela;
 
 namespace {
 
-/// Evaluates a predicate on the variables that hold the latest step.
+/// Evaluates a predicate on the variables that hold the latest step, or on the
+/// signals of the state after it.
 class LatestStep : public Symbolic {
 public:
-  explicit LatestStep(Program &P) : Symbolic(P), P(P) {}
+  explicit LatestStep(Program &P, bool InThisState = false)
+      : Symbolic(P), P(P), InThisState(InThisState) {}
 
 private:
   Datum leaf(const Expr &E, ArrayRef<Datum> Args) override {
@@ -22,6 +25,8 @@ private:
     if (E.K != Expr::Observe || E.Sig->isGhost())
       return unknown(E);
     auto [T, Cells] = P.signal(*E.Sig);
+    if (InThisState)
+      Cells = P.Defined[E.Sig];
     if (!P.Defined.contains(E.Sig)) {
       P.checkChoosable(*E.Sig->Ty);
       Data::forEachTerm(Cells, [&](Term C) { P.FullyChosen.insert(C); });
@@ -34,6 +39,7 @@ private:
   }
 
   Program &P;
+  bool InThisState;
 };
 
 } // namespace
@@ -46,6 +52,65 @@ Label ClaimPrinter::condition(StringRef Name, Term T) {
   DimId D = M.Labels.observation(*Flag);
   Conditions[D] = P.named(Name, T);
   return M.Labels.equals(D, 1);
+}
+
+/// The states whose signals some step in \p L has. \p L tests nothing else.
+Term ClaimPrinter::canHoldNext(Label L) {
+  if (M.Labels.isLeaf(L))
+    return L == TrueLabel ? P.True : P.False;
+  if (Term Known = Possible.lookup(L))
+    return Known;
+  DimId D = M.Labels.dimension(L);
+  const Dimension &Meaning = M.Labels.describe(D);
+  LatestStep In(P, /*InThisState=*/true);
+  Datum Now = Meaning.Test ? Datum{In.test(*Meaning.Test)}
+                           : P.cellsOf(Meaning, /*InThisState=*/true);
+  SmallVector<Term> Ways;
+  for (size_t I = 0; I != M.Labels.arcs(L).size(); ++I) {
+    Term Rest = canHoldNext(M.Labels.arcs(L)[I].Child);
+    if (Rest->isFalse())
+      continue;
+    auto [Low, High] = M.Labels.values(L, I);
+    SmallVector<Term> Tests;
+    if (Meaning.Test)
+      Tests = {P.negate(In.Alive), Low ? Now.Scalar : P.negate(Now.Scalar)};
+    else if (Meaning.Ty->isInteger())
+      Tests = {P.within(Now.Scalar, Low, High)};
+    else if (uint64_t(High) - uint64_t(Low) >= Data::MostValues)
+      P.giveUp("'" + M.Labels.name(D) + "' cannot be spelled out");
+    else
+      for (Value Code = Low; Code <= High; ++Code)
+        Tests.push_back(P.same(
+            *Meaning.Ty, Now, P.datum(*Meaning.Ty, *M.Labels.decode(D, Code))));
+    Ways.push_back(P.both(P.any(Tests), Rest));
+  }
+  return Possible[L] = P.any(Ways);
+}
+
+Label ClaimPrinter::rulingOut(Label Allowed) {
+  auto IsOpen = [&](DimId D) {
+    return !isSettledBy(M.Labels.describe(D), [&](const Signal *Sig) {
+      return P.Defined.contains(Sig);
+    });
+  };
+  Diagram::Memo Done;
+  Allowed = M.Labels.exists(Allowed, IsOpen, Done);
+  auto [Entry, IsNew] = RuledOut.try_emplace(Allowed, FalseLabel);
+  if (!IsNew || Allowed == TrueLabel)
+    return Entry->second;
+  Term Stuck = P.negate(canHoldNext(Allowed));
+  // A signal with no value rules nothing out.
+  for (DimId D : M.Labels.support(Allowed)) {
+    auto Require = [&](const Signal *Sig) {
+      if (P.Known.contains(Sig))
+        Stuck = P.both(P.Known[Sig].second, Stuck);
+      return true;
+    };
+    isSettledBy(M.Labels.describe(D), Require);
+  }
+  return Entry->second =
+             M.Labels.conjoin(condition(P.identifier("test_", "stuck"), Stuck),
+                              upTo(Moment::Ready));
 }
 
 LabelFormulas::Formula ClaimPrinter::spell(Term T) {

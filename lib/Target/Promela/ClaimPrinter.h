@@ -24,6 +24,8 @@ public:
   }
   /// The letters after which \p T holds; the Promela calls it \p Name.
   Label condition(StringRef Name, Term T);
+  /// The letters after which the system's signals leave no step in \p Allowed.
+  Label rulingOut(Label Allowed);
 
   /// A claim that matches a prefix which leads one of \p Branches to a final
   /// state, and a run which one accepts. Their condition is Inf(0) or constant.
@@ -39,9 +41,13 @@ private:
   std::string define(StringRef Text) override;
   Formula negate(const Formula &F) override;
   Formula spell(Term T);
+  Term canHoldNext(Label L);
 
   Program &P;
   llvm::DenseMap<DimId, Term> Conditions;
+  /// What canHoldNext() and rulingOut() have given.
+  llvm::DenseMap<Label, Term> Possible;
+  llvm::DenseMap<Label, Label> RuledOut;
   /// For the text of each comparison, its negation.
   llvm::StringMap<Term> Opposites;
 };

@@ -75,15 +75,27 @@ Expected<Graph> Builder::liftPrefixes(Graph G, const View &V, bool Violating) {
   Graph Prefixes;
   Prefixes.Starts = G.Starts;
   StateId Violated = G.numStates();
+  // The signals of the state that a step reaches may violate it already.
+  std::vector<Label> Doomed(G.numStates(), FalseLabel);
+  for (StateId S = 0; V.Closes && S != G.numStates(); ++S) {
+    Label Allowed = FalseLabel;
+    for (Edge E : G.edges(S))
+      Allowed = L.disjoin(Allowed, E.On);
+    Doomed[S] = Printer.rulingOut(Allowed);
+  }
+  auto AddEdge = [&](Label On, StateId To) {
+    Prefixes.addEdge(L.subtract(On, Doomed[To]), To);
+    if (Violating)
+      Prefixes.addEdge(L.conjoin(On, Doomed[To]), Violated);
+  };
   for (StateId S : G.states()) {
     Prefixes.addState(!Violating);
     Label Refused = V.Shown;
     for (Edge E : G.edges(S)) {
-      Prefixes.addEdge(L.conjoin(E.On, V.Shown), E.To);
+      AddEdge(L.conjoin(E.On, V.Shown), E.To);
       Refused = L.subtract(Refused, E.On);
     }
-    Prefixes.addEdge(
-        L.disjoin(V.Silent, L.negate(Printer.upTo(Moment::Internal))), S);
+    AddEdge(L.disjoin(V.Silent, L.negate(Printer.upTo(Moment::Internal))), S);
     if (Violating)
       Prefixes.addEdge(Refused, Violated);
   }
@@ -92,8 +104,11 @@ Expected<Graph> Builder::liftPrefixes(Graph G, const View &V, bool Violating) {
     return Prefixes;
   }
   Prefixes.addState(true);
-  if (G.Starts.empty())
-    Prefixes.Starts = {Violated};
+  if (G.Starts.empty()) {
+    // The assumptions must see the start state first.
+    Prefixes.Starts = {Prefixes.addState(false)};
+    Prefixes.addEdge(only(Moment::Ready), Violated);
+  }
   return Prefixes;
 }
 
