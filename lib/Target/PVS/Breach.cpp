@@ -455,7 +455,7 @@ std::unique_ptr<Product> Breach::productWith(const Observer &O,
     for (const StateGraph::Arc &A : Node.Out)
       Letters.Arcs.back().emplace_back(A.Letter, A.To);
   }
-  return Product::of(O, Words, Letters);
+  return Product::of(O, Words, Letters, P.Sys.Allowed);
 }
 
 void Breach::conclude(Theory &T, const Observer &O, Texts Given,

@@ -42,7 +42,8 @@ public:
   /// Writes the proof that there is no such run, and gives the script that
   /// closes a goal in which the antecedent's points are constants.
   std::optional<std::string> exclude(std::string &Reason);
-  /// Writes the proof that there is one, as the negation of \p About.
+  /// Writes the proof that there is one, as the negation of \p About, or
+  /// leaves that open if an assumption may excuse the run.
   bool exhibit(const Prover::Subject &About);
 
 private:

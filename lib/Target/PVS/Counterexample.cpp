@@ -186,7 +186,7 @@ std::optional<std::string> Breach::excludeConsequent(const Example &X,
   LetterGraph Lasso = {{}, {0}, Has};
   for (uint32_t K = 0; K != X.Path.size(); ++K)
     Lasso.Arcs.push_back({{K, K + 1 == X.Path.size() ? X.Loop : K + 1}});
-  std::unique_ptr<Product> Pairs = Product::of(O, Words, Lasso);
+  std::unique_ptr<Product> Pairs = Product::of(O, Words, Lasso, P.Sys.Allowed);
   if (!Pairs || !Pairs->descends())
     return std::nullopt;
 
@@ -225,9 +225,11 @@ bool Breach::exhibit(const Prover::Subject &About) {
   Example X = {StateGraph::exact(P.Sys, question())};
   std::unique_ptr<Product> Pairs = productWith(*O, *X.G);
   std::optional<Product::Lasso> Lasso =
-      Pairs ? Pairs->findLasso() : std::nullopt;
+      Pairs ? Pairs->findLasso(P.Sys.Allowed) : std::nullopt;
   if (!Lasso)
     return false;
+  if (P.doubted(About))
+    return true;
   X.Loop = Lasso->Loop;
   X.Leaves = Inputs;
   for (const Product::Lasso::Link &Link : Lasso->Links) {

@@ -147,6 +147,8 @@ static bool refute(Prover &P, const StateClaim &C) {
       P.Sys, {.Claim = Fails, .FindsDeadlocks = C.IsDeadlock}, IsGoal);
   if (!Goal)
     return false;
+  if (P.doubted(C.About))
+    return true;
 
   GraphPath Parents(G->Nodes.size());
   for (uint32_t N = *Goal; N--;)
@@ -191,6 +193,19 @@ static bool refute(Prover &P, const StateClaim &C) {
   return true;
 }
 
+/// What NoError says of a state; null if no error is conceivable.
+static const Expr *errorFree(Model &Sys) {
+  const Expr *Fault = Sys.L.any({Sys.isError(), Sys.StateFault});
+  return Logic::isFalse(Fault) ? nullptr : Sys.L.negate(Fault);
+}
+
+bool pvs::excludesErrors(Model &Sys) {
+  StateClaim C;
+  C.Instance = errorFree(Sys);
+  std::string Reason;
+  return !C.Instance || cover(Sys, C, Reason);
+}
+
 void pvs::proveInvariants(Prover &P) {
   Model &Sys = P.Sys;
   Logic &L = Sys.L;
@@ -216,13 +231,13 @@ void pvs::proveInvariants(Prover &P) {
   };
 
   // No verdict on a rule stands if there can be an error.
-  const Expr *Fault = L.any(Sys.StateFault);
-  if ((Sys.canFail() || !Logic::isFalse(Fault)) &&
+  const Expr *Fault = L.any(Sys.StateFault), *IsFree = errorFree(Sys);
+  if (IsFree &&
       (P.Request.wants(CheckKind::Error) || P.Request.wants(CheckKind::Rule))) {
     std::string Test = "NOT error?(s)";
     if (!Logic::isFalse(Fault))
       Test += " AND NOT " + P.Text.expr(Fault, Syntax::Compared);
-    Add(CheckKind::Error, "NoError", Test, L.negate(L.any({IsError, Fault})));
+    Add(CheckKind::Error, "NoError", Test, IsFree);
   }
   if (P.Options.Stalls && P.Request.wants(CheckKind::Deadlock)) {
     bool IsEndless = Sys.Source.Shows.IsEndless;
@@ -248,5 +263,7 @@ void pvs::proveInvariants(Prover &P) {
   if (std::unique_ptr<StateGraph> G = cover(Sys, Shared, Reason))
     return prove(P, *G, Shared);
   for (const StateClaim &C : Shared)
-    prove(P, *cover(Sys, C, Reason), C);
+    // Only a spent allowance keeps a graph from being found again.
+    if (std::unique_ptr<StateGraph> G = cover(Sys, C, Reason))
+      prove(P, *G, C);
 }

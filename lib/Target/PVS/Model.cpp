@@ -8,8 +8,9 @@
 using namespace fvs;
 using namespace fvs::pvs;
 
-Model::Model(Module &M, const Unit &Source)
-    : M(M), Source(Source), L(M.Ctx), Events(M.Symbols.events()),
+Model::Model(Module &M, const Unit &Source, Allowance &Allowed)
+    : M(M), Source(Source), Allowed(Allowed), L(M.Ctx),
+      Events(M.Symbols.events()),
       Stopped(M.Ctx.create(Event{.Name = "stopped", .IsInternal = true})) {}
 
 const Event *Model::stepEvent(const Event *Ev) {
@@ -158,8 +159,8 @@ static std::vector<Stmt> initializers(Logic &L, const GuardedAutomaton &A) {
 }
 
 Expected<Model> Model::of(Module &M, const GuardedAutomaton &A,
-                          ArrayRef<const Signal *> Ghosts) {
-  Model Sys(M, A);
+                          ArrayRef<const Signal *> Ghosts, Allowance &Allowed) {
+  Model Sys(M, A, Allowed);
   Logic &L = Sys.L;
   for (const StateVariable &V : A.Variables)
     Sys.Variables.push_back(V.Var);
@@ -253,8 +254,8 @@ static Error addBranches(Model &Sys, Label On, StateId To,
 }
 
 Expected<Model> Model::of(Module &M, const Automaton &A,
-                          ArrayRef<const Signal *> Ghosts) {
-  Model Sys(M, A);
+                          ArrayRef<const Signal *> Ghosts, Allowance &Allowed) {
+  Model Sys(M, A, Allowed);
   Logic &L = Sys.L;
   const Graph &G = A.G;
   Sys.LacksFairness = G.Accept.kind() != Acceptance::True;
@@ -281,6 +282,8 @@ Expected<Model> Model::of(Module &M, const Automaton &A,
     Sys.Starts.push_back({.To = Target(S), .Guard = L.boolean(true)});
   for (StateId S : G.states())
     for (Edge E : G.edges(S)) {
+      if (!Allowed.allows(S))
+        return Allowed.error();
       std::vector<Branch> &Out = Sys.Places[S].Out;
       if (E.On == InternalLabel)
         Out.push_back({Target(E.To), Sys.stepEvent(nullptr), L.boolean(true)});

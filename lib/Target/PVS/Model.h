@@ -9,6 +9,7 @@
 #ifndef FVS_LIB_TARGET_PVS_MODEL_H
 #define FVS_LIB_TARGET_PVS_MODEL_H
 
+#include "Allowance.h"
 #include "Logic.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/IR/Module.h"
@@ -44,9 +45,11 @@ public:
   /// Fails with a LimitError for what only a flat automaton can express.
   /// \p Ghosts become variables, if the system defines all that they read.
   static Expected<Model> of(Module &M, const GuardedAutomaton &A,
-                            ArrayRef<const Signal *> Ghosts);
+                            ArrayRef<const Signal *> Ghosts,
+                            Allowance &Allowed);
   static Expected<Model> of(Module &M, const Automaton &A,
-                            ArrayRef<const Signal *> Ghosts);
+                            ArrayRef<const Signal *> Ghosts,
+                            Allowance &Allowed);
 
   /// \p E over the variables alone: defined signals and ghosts are spelled
   /// out, and each Enabled has an Ev, with that event's arguments as operands.
@@ -61,6 +64,7 @@ public:
 
   Module &M;
   const Unit &Source;
+  Allowance &Allowed;
   Logic L;
   std::vector<const Variable *> Variables;
   std::vector<Place> Places;
@@ -82,7 +86,7 @@ public:
 private:
   friend class BranchBuilder;
 
-  Model(Module &M, const Unit &Source);
+  Model(Module &M, const Unit &Source, Allowance &Allowed);
   /// Registers \p Ev, or makes the event of the internal steps with no name.
   const Event *stepEvent(const Event *Ev);
   StateId errorPlace();

@@ -115,7 +115,8 @@ Product::moves(uint32_t Phase, uint32_t Letter, const LetterGraph &System) {
 }
 
 std::unique_ptr<Product> Product::of(const Observer &O, const Vocabulary &Words,
-                                     const LetterGraph &System) {
+                                     const LetterGraph &System,
+                                     Allowance &Allowed) {
   if (O.Justice.size() > MaxMarks)
     return nullptr;
   auto P = std::make_unique<Product>(O, Words);
@@ -133,7 +134,8 @@ std::unique_ptr<Product> Product::of(const Observer &O, const Vocabulary &Words,
       for (Move M : P->moves(Phase, Arc.first, System))
         P->G.addEdge(ArcBase + I, P->Pairs.insert({Arc.second, M.Phase}),
                      M.Met);
-    if (P->Phases.size() > MaxPhases || Pair > MaxPairs || P->Work > MaxWork)
+    if (P->Phases.size() > MaxPhases || Pair > MaxPairs || P->Work > MaxWork ||
+        !Allowed.allows(P->Pairs.size()))
       return nullptr;
   }
   P->G.Accept = Acceptance::all();
@@ -155,11 +157,9 @@ bool Product::descends() {
   return true;
 }
 
-std::optional<Product::Lasso> Product::findLasso() const {
-  Budget Unlimited;
-  std::optional<Run> Found =
-      llvm::expectedToOptional(findInfiniteRun(G, Unlimited))
-          .value_or(std::nullopt);
+std::optional<Product::Lasso> Product::findLasso(Allowance &Allowed) const {
+  std::optional<Run> Found;
+  Allowed.note(findInfiniteRun(G, Allowed.Limits).moveInto(Found));
   if (!Found)
     return std::nullopt;
   Lasso Result = {{}, Found->Prefix.size()};

@@ -10,6 +10,7 @@
 #ifndef FVS_LIB_TARGET_PVS_OBSERVER_H
 #define FVS_LIB_TARGET_PVS_OBSERVER_H
 
+#include "Allowance.h"
 #include "Theory.h"
 #include "fvs/Analysis/Emptiness.h"
 #include "fvs/Support/InternTable.h"
@@ -91,7 +92,8 @@ class Product {
 public:
   /// Gives null past a limit.
   static std::unique_ptr<Product> of(const Observer &O, const Vocabulary &Words,
-                                     const LetterGraph &System);
+                                     const LetterGraph &System,
+                                     Allowance &Allowed);
 
   /// Whether no lasso meets every condition.
   bool descends();
@@ -110,7 +112,7 @@ public:
     std::vector<Link> Links;
     size_t Loop = 0;
   };
-  std::optional<Lasso> findLasso() const;
+  std::optional<Lasso> findLasso(Allowance &Allowed) const;
 
   Product(const Observer &O, const Vocabulary &Words) : O(O), Words(Words) {}
 

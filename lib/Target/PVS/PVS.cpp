@@ -53,6 +53,7 @@ private:
   const CheckRequest &Request;
   PVSOptions Options;
   Budget &Limits;
+  Allowance Allowed{Limits};
   llvm::SetVector<const Signal *> Ghosts;
 };
 } // namespace
@@ -73,12 +74,12 @@ Error FileWriter::add(Expected<Model> Sys) {
 
 Error FileWriter::addSystem(const Unit &U) {
   if (const auto *Flat = dyn_cast<Automaton>(&U))
-    return add(Model::of(M, *Flat, Ghosts.getArrayRef()));
+    return add(Model::of(M, *Flat, Ghosts.getArrayRef(), Allowed));
   const auto *Guarded = dyn_cast<GuardedAutomaton>(&U);
   std::string Obstacle = "it is a composition";
   if (Guarded) {
-    Error E = add(Model::of(M, *Guarded, Ghosts.getArrayRef()));
-    if (!E)
+    Error E = add(Model::of(M, *Guarded, Ghosts.getArrayRef(), Allowed));
+    if (!E || Allowed.isSpent())
       return E;
     if (Error Other = takeLimit(std::move(E), Obstacle))
       return Other;
@@ -98,7 +99,7 @@ Error FileWriter::addFlattened(const Unit &U, StringRef Obstacle) {
                 "theorems hold only\n% for the declared sizes of its opaque "
                 "types.\n";
   size_t First = Claims.size();
-  if (Error E = add(Model::of(M, **Flat, Ghosts.getArrayRef())))
+  if (Error E = add(Model::of(M, **Flat, Ghosts.getArrayRef(), Allowed)))
     return E;
   // A flat automaton may stop in any final state, and so has more runs.
   bool HasMoreRuns = stopsOnlyWhenStuck(U) && !U.Shows.IsEndless;

@@ -46,12 +46,14 @@ Finding &Prover::refuted(const Subject &S, StringRef Script) {
   PVSClaim &Claim =
       state(S, S.Name + "_fails", "THEOREM", cat("NOT (", S.Formula, ")"));
   Claim.Outcome.Result = Verdict::Fails;
-  if (S.Kind != CheckKind::Example && !Doubt.empty()) {
-    Claim.Outcome.Result = Verdict::Unknown;
-    Claim.Outcome.Detail = Doubt;
-  }
   Theorems.proof(Claim.Formula, cat("(then ", Script, ")"));
   return Claim.Outcome;
+}
+
+bool Prover::doubted(const Subject &S) {
+  if (!Doubt.empty())
+    conjectured(S, Doubt);
+  return !Doubt.empty();
 }
 
 void Prover::conjectured(const Subject &S, StringRef Reason) {
@@ -100,12 +102,14 @@ std::string Prover::cite(StringRef Theory, ArrayRef<std::string> Actuals,
 Expected<std::string> Prover::run() {
   Theory Steps;
   defineSystem(Text, Steps);
-  if (Text.Unsupported.empty()) {
+  if (Text.Unsupported.empty() && !Sys.Allowed.isSpent()) {
     // Rules come first: they say whether an assumption can excuse a run.
     proveRules(*this);
     proveInvariants(*this);
     proveExamples(*this);
   }
+  if (Sys.Allowed.isSpent())
+    return Sys.Allowed.error();
   if (!Text.Unsupported.empty())
     return limitError(Text.Unsupported);
 

@@ -17,7 +17,7 @@ public:
          Names &TheoryNames);
 
   /// Gives the text of all the theories, or a LimitError if something in the
-  /// system cannot be written.
+  /// system cannot be written or the allowance is spent.
   Expected<std::string> run();
 
   /// The statement \p Formula about \p Subject is true, is false, or is open.
@@ -27,6 +27,9 @@ public:
   };
   void proved(const Subject &S, StringRef Script);
   Finding &refuted(const Subject &S, StringRef Script);
+  /// To be asked of a run that breaks \p S, before refuted(). If an assumption
+  /// may excuse the run, this makes \p S a conjecture and gives true.
+  bool doubted(const Subject &S);
   void conjectured(const Subject &S, StringRef Reason);
   void unstated(CheckKind Kind, StringRef Name, StringRef Reason);
 
@@ -56,6 +59,8 @@ public:
   std::string Doubt;
   /// A rule with no theorem, one of whose labels may be an error.
   std::string FaultyRule;
+  /// What excludesErrors() gives, once a rule has needed it.
+  std::optional<bool> ExcludesErrors;
 
 private:
   PVSClaim &state(const Subject &S, StringRef Name, StringRef Kind,
@@ -73,6 +78,8 @@ void defineSystem(Syntax &Text, Theory &T);
 void proveExamples(Prover &P);
 /// Also that there is no error and no deadlock.
 void proveInvariants(Prover &P);
+/// Whether no error is conceivable, or else NoError can be proved.
+bool excludesErrors(Model &Sys);
 void proveRules(Prover &P);
 
 } // namespace fvs::pvs

@@ -36,6 +36,11 @@ RuleText::Match RuleText::conditionsOf(const Scenario &S) {
   Match M = {S.Points, {}};
   for (auto [Point, Label] : S.Labels)
     M.Conditions.push_back({Condition::Holds, Point, Point, addLabel(Label)});
+  // The IR drops the label `true`, but no point may sit on an unseen position.
+  for (PointId X : S.Points)
+    if (!llvm::is_contained(llvm::make_first_range(S.Labels), X))
+      M.Conditions.push_back(
+          {Condition::Holds, X, X, addLabel(P.Sys.L.boolean(true))});
   auto Forbid = [&](PointId From, PointId To, const Expr *Label) {
     if (Label && From != EndPoint && To != BeginPoint)
       M.Conditions.push_back({Condition::Absent, From, To, addLabel(Label)});

@@ -185,8 +185,15 @@ static void proveRule(Prover &P, const RuleText &RT, const Texts &Premises,
     P.Text.bind(Param, Name);
   std::string Reason;
   Prover::Checkpoint Before = P.checkpoint();
-  if (std::optional<std::string> Script = prove(P, RT, Promises, Reason))
-    return P.proved(About, *Script);
+  if (std::optional<std::string> Script = prove(P, RT, Promises, Reason)) {
+    if (!P.ExcludesErrors)
+      P.ExcludesErrors = excludesErrors(P.Sys);
+    if (*P.ExcludesErrors)
+      return P.proved(About, *Script);
+    // The proof leaves out a run that breaks the rule and then meets an error.
+    P.rollBack(Before);
+    return P.conjectured(About, "the system may reach an error");
+  }
   for (const RuleText::LabelText &Label : RT.Labels)
     if (!Logic::isFalse(P.Sys.L.fault(Label.Test)))
       P.FaultyRule = RT.R.Name;

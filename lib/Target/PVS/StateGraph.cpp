@@ -53,7 +53,8 @@ StateGraph::StateGraph(Model &Sys, const Question &Q, VariableMask Tracked,
 
 bool StateGraph::isFull() const {
   size_t Limit = IsExact ? MaxExactNodes : MaxCoveringNodes;
-  return Keys.size() > Limit || Work > Limit * MaxWorkPerNode;
+  return Keys.size() > Limit || Work > Limit * MaxWorkPerNode ||
+         !Sys.Allowed.allows(Keys.size());
 }
 
 std::vector<Value> StateGraph::namedAt(uint32_t N) const {
@@ -82,7 +83,8 @@ bool StateGraph::holdsAt(uint32_t N, const Expr *E) {
   size_t Limit = Work + MaxCandidates;
   Eval.forEachCase([&] {
     enter(N);
-    return Holds = Work < Limit && Eval.holds(E);
+    return Holds =
+               Work < Limit && Sys.Allowed.allows(Keys.size()) && Eval.holds(E);
   });
   return Holds;
 }
@@ -305,7 +307,8 @@ StateGraph::cover(Model &Sys, const Question &Q,
     Allowed |= maskOf(I);
   bool HasTrackedAll = false;
   Reason = "no invariant was found that proves it";
-  for (size_t Round = 0; Round != MaxRefinements; ++Round) {
+  for (size_t Round = 0; Round != MaxRefinements && !Sys.Allowed.isSpent();
+       ++Round) {
     HasTrackedAll |= Tracked == Allowed;
     auto G = std::make_unique<StateGraph>(Sys, Q, Tracked, false);
     G->addFirsts();

@@ -191,6 +191,8 @@ void pvs::defineSystem(Syntax &Text, Theory &T) {
   T.comment("The states that the step e can lead to.");
   Texts Calls, Finals;
   for (auto [I, P] : llvm::enumerate(Sys.Places)) {
+    if (!Sys.Allowed.allows(I))
+      return;
     std::string Name = Text.Ids.global("from_" + Text.place(I));
     if (!Text.hasNamedPlaces() && !P.Name.empty())
       T.comment(P.Name);

@@ -56,9 +56,21 @@ grammar S {{
 {rules}"""
 
 
+def with_true_points(seed: int) -> str:
+    """A rule with a point that may be any step, but only one that a trace has."""
+    rng = random.Random(seed)
+    shapes = ["when s: {}; then s -> true;", "when s: {}; then true -> s;",
+              "when s: {}; then s -[next]-> true;", "when s: true; then t: {}, s == t;",
+              "when s: true; then s <= t: {};", "never {} -> true;", "never true -> {};",
+              "then true;"]
+    return f"rule T {{ {rng.choice(shapes).format(rng.choice(['a', 'b', '!d']))} }}\n"
+
+
 def write_case(seed: int, folder: Path) -> Path:
     if seed % 4:
-        return Path(Case(seed).write(folder))
+        source = Path(Case(seed).write(folder))
+        source.write_text(source.read_text() + with_true_points(seed))
+        return source
     folder.mkdir(parents=True)
     (folder / "system.rg").write_text(with_names(seed))
     return folder / "system.rg"
@@ -69,16 +81,13 @@ def disagreements(source: Path, formulas: dict[str, str]) -> list[str]:
     findings = [json.loads(line) for line in run.stdout.splitlines()]
     verdicts = {"NoError" if f["check"] == "error" else f.get("name"): f["verdict"]
                 for f in findings if f["check"] in ("error", "invariant", "example", "rule")}
-    # An assumption may excuse the counterexample that a theorem has.
-    assumes = "assume " in source.read_text()
     problems = []
     for name, kind in formulas.items():
         base = name.removesuffix("_fails")
-        wrong = "fails" if base == name else "unknown" if assumes else "holds"
-        if kind == "THEOREM" and verdicts.get(base) == wrong and wrong != "unknown":
-            # A rule's theorem leaves out the runs that meet an error, and NoError the labels.
-            if base != name or ("NoError_fails" not in formulas and
-                                (name != "NoError" or "CONJECTURE" not in formulas.values())):
+        wrong = "fails" if base == name else "holds"
+        if kind == "THEOREM" and verdicts.get(base) == wrong:
+            # NoError leaves out the errors in labels.
+            if name != "NoError" or "CONJECTURE" not in formulas.values():
                 problems.append(f"{name} is a theorem, but the search says {wrong}")
     return problems
 
