@@ -11,6 +11,7 @@
 #include "fvs/Transforms/Project.h"
 #include "fvs/Transforms/Tableau.h"
 #include "fvs/Transforms/Trim.h"
+#include "llvm/ADT/IntEqClasses.h"
 
 using namespace fvs;
 
@@ -21,6 +22,36 @@ static Expected<Graph> intersectAll(Diagram &D, std::vector<Graph> Graphs,
   return intersect(
       D, llvm::to_vector_of<const Graph *>(llvm::make_pointer_range(Graphs)),
       Limits);
+}
+
+/// Adds clauses that together say what \p C does. The points of a lone
+/// consequent can be placed apart where no link joins them, and n such parts
+/// then need 2^n states, where one tableau with its breakpoints has 3^n.
+static void splitClause(const Clause &C, std::vector<Clause> &Parts) {
+  if (C.Consequents.size() != 1 || C.Consequents[0].Points.size() < 2)
+    return Parts.push_back(C);
+  const Scenario &Whole = C.Consequents[0];
+  llvm::BitVector IsOwn(C.Points.size());
+  for (PointId P : Whole.Points)
+    IsOwn.set(P);
+  llvm::IntEqClasses Joined(C.Points.size());
+  for (const Link &L : Whole.Links)
+    if (IsOwn[L.From] && IsOwn[L.To])
+      Joined.join(L.From, L.To);
+
+  // What concerns the antecedent alone goes with the first point.
+  std::map<PointId, Scenario> Pieces;
+  auto PieceOf = [&](PointId P) -> Scenario & {
+    return Pieces[Joined.findLeader(IsOwn[P] ? P : Whole.Points[0])];
+  };
+  for (PointId P : Whole.Points)
+    PieceOf(P).Points.push_back(P);
+  for (auto Labelled : Whole.Labels)
+    PieceOf(Labelled.first).Labels.push_back(Labelled);
+  for (const Link &L : Whole.Links)
+    PieceOf(IsOwn[L.From] ? L.From : L.To).Links.push_back(L);
+  for (auto &[Leader, Piece] : Pieces)
+    Parts.push_back({C.Points, C.Antecedent, {std::move(Piece)}});
 }
 
 namespace {
@@ -51,15 +82,19 @@ private:
   ArrayRef<Binding> Bindings;
   Budget &Limits;
   LabelLowering Lowering;
-  bool HasGhosts, IsInfinite, Closes;
+  bool HasGhosts, IsInfinite, Closes, IsMinimized = false;
 };
 
 } // namespace
 
 Expected<Graph> InstanceLowering::allClauses() {
   auto Lower = [&](const Expr &E) { return Lowering.lower(E); };
-  std::vector<Graph> Graphs(R.Clauses.size());
-  for (auto [C, G] : llvm::zip_equal(R.Clauses, Graphs)) {
+  std::vector<Clause> Parts;
+  for (const Clause &C : R.Clauses)
+    splitClause(C, Parts);
+  IsMinimized = Parts.size() == 1;
+  std::vector<Graph> Graphs(Parts.size());
+  for (auto [C, G] : llvm::zip_equal(Parts, Graphs)) {
     if (Error E = buildTableau(M.Labels, C, Lower, Limits).moveInto(G))
       return E;
     if (Error E = minimize(M.Labels, std::move(G), Limits).moveInto(G))
@@ -97,7 +132,7 @@ Expected<Graph> InstanceLowering::withGhosts(Expected<Graph> G,
 
 Expected<Graph> InstanceLowering::satisfied() {
   Expected<Graph> G = withGhosts(allClauses());
-  if (!G || (R.Clauses.size() == 1 && !HasGhosts && !Fault && !IsInfinite))
+  if (!G || (IsMinimized && !HasGhosts && !Fault && !IsInfinite))
     return G;
   if (Closes)
     *G = addClosingStep(M, *G);
