@@ -205,8 +205,10 @@ void Checker::conclude(Question &Q) {
   std::string Doubt = CutShort.empty() ? Q.Doubt : CutShort;
   if (Doubt.empty() && !Space->isComplete())
     Doubt = "the search stopped early";
-  // The runs that an error cuts off are not judged.
-  bool NeedsWholeRuns = Q.F.Kind == CheckKind::Rule || Q.F.IsWarning;
+  // The runs that an error cuts off are not judged. Where --only leaves the
+  // error itself out, nothing else would tell of it.
+  bool NeedsWholeRuns = Q.F.Kind == CheckKind::Rule || Q.F.IsWarning ||
+                        (Request.Only && Q.F.Kind != CheckKind::Error);
   for (const Question *Faults : Errors)
     if (Doubt.empty() && Faults != &Q &&
         (NeedsWholeRuns ||

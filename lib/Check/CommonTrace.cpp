@@ -301,6 +301,10 @@ Expected<SearchResult> fvs::findCommonTrace(Module &M, Requirement &Goal,
     Label Stuck = addSteps(M, (*Found)->Prefix, Candidate.Prefix);
     if (Stuck == FalseLabel)
       Stuck = addSteps(M, (*Found)->Cycle, Candidate.Cycle);
+    if (Stuck != FalseLabel && Begun) {
+      Begun.reset();
+      continue;
+    }
     if (Stuck != FalseLabel) {
       Unsolved = L.disjoin(Unsolved, Stuck);
       ++Detours;

@@ -6,7 +6,9 @@
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/Threading.h"
+#include <thread>
 
 using namespace fvs;
 namespace cl = llvm::cl;
@@ -117,6 +119,20 @@ std::optional<double> fvs::parseSeconds(StringRef Text) {
       Text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}});
 }
 
+/// Searches watch the clock themselves, and report what they have decided. This
+/// ends the process if it is busy elsewhere, as in one long evaluation.
+static void enforceTimeout(double Seconds) {
+  std::thread([Seconds] {
+    constexpr double Grace = 2, Longest = 1e9;
+    std::this_thread::sleep_for(std::chrono::duration<double>(
+        std::min(Seconds * 1.25 + Grace, Longest)));
+    llvm::sys::RunInterruptHandlers();
+    llvm::errs() << "error: the time ran out (--timeout) outside a search, "
+                    "such as in a large quantifier or choice\n";
+    std::_Exit(int(ExitCode::Undecided));
+  }).detach();
+}
+
 static Error readLimits(Budget &Limits) {
   Limits.MaxStates = std::min<uint64_t>(MaxStates, Budget::MostStates);
   Limits.ShowProgress = llvm::errs().is_displayed();
@@ -126,6 +142,7 @@ static Error readLimits(Budget &Limits) {
       return inputError("--timeout takes a time such as 30, 5m or 1h, not '" +
                         Timeout + "'");
     Limits.Timeout = *Seconds;
+    enforceTimeout(*Seconds);
   }
   if (MaxMemory.getNumOccurrences()) {
     StringRef Size = MaxMemory;
