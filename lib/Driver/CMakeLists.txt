@@ -1,12 +1,3 @@
-# The driver may use every other library.
-file(GLOB_RECURSE lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*/CMakeLists.txt)
-list(REMOVE_ITEM lists ${CMAKE_CURRENT_LIST_FILE})
-set(libraries)
-foreach(list ${lists})
-  file(READ ${list} text)
-  if(text MATCHES "add_fvs_library\\(([A-Za-z]+)")
-    list(APPEND libraries ${CMAKE_MATCH_1})
-  endif()
-endforeach()
-add_fvs_library(FVSDriver ${libraries})
+add_fvs_library(FVSDriver FVSFormat FVSFrontend FVSPeers FVSPromela FVSTargetCpp
+                FVSTargetPVS FVSTesting FVSWSAT)
 target_compile_definitions(FVSDriver PRIVATE FVS_VERSION="${PROJECT_VERSION}")
