@@ -19,7 +19,9 @@ public:
   virtual ~Environment();
 
   /// The part at \p Path, of field numbers and map keys, of \p Leaf with the
-  /// arguments \p Args. Giving nothing stops the evaluation.
+  /// arguments \p Args. Giving nothing stops the evaluation. A list in a state
+  /// variable is first asked for its size, by an Expr::Length leaf; if it gives
+  /// one, its indices can be in the path too.
   virtual std::optional<Value> read(const Expr &Leaf, ArrayRef<Value> Args,
                                     ArrayRef<Value> Path) {
     return std::nullopt;
