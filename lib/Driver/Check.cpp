@@ -45,15 +45,22 @@ static Expected<const Engine &> findEngine(StringRef Name) {
                     "'; the engines are " + llvm::join(Names, ", "));
 }
 
+Expected<CheckRequest> fvs::selectedUnits(const Compilation &C) {
+  CheckRequest Request = {.AllRules = C.allRules()};
+  if (Error E = C.selectedRules().moveInto(Request.Rules))
+    return E;
+  if (Error E = C.selectedSystems().moveInto(Request.Systems))
+    return E;
+  return Request;
+}
+
 Expected<ExitCode> fvs::runCheck(Compilation &C, const CheckOptions &Options,
                                  raw_ostream &OS) {
   Expected<const Engine &> Chosen = findEngine(Options.Engine);
   if (!Chosen)
     return Chosen.takeError();
-  CheckRequest Request = {.AllRules = C.allRules()};
-  if (Error E = C.selectedRules().moveInto(Request.Rules))
-    return E;
-  if (Error E = C.selectedSystems().moveInto(Request.Systems))
+  CheckRequest Request;
+  if (Error E = selectedUnits(C).moveInto(Request))
     return E;
   if (!Options.Only.empty())
     if (Error E = parseCheckKind(Options.Only).moveInto(Request.Only))

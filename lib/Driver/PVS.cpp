@@ -1,6 +1,7 @@
 //===- PVS.cpp - Writing and checking PVS theories ------------------------===//
 
 #include "fvs/Driver/PVS.h"
+#include "fvs/Driver/Check.h"
 #include "fvs/Support/Process.h"
 #include "fvs/Target/PVS/PVS.h"
 #include "llvm/ADT/StringExtras.h"
@@ -11,10 +12,8 @@ using namespace fvs;
 
 Error fvs::emitPVS(Compilation &C, const EmitOptions &Options,
                    raw_ostream &OS) {
-  CheckRequest Request = {.AllRules = C.allRules()};
-  if (Error E = C.selectedRules().moveInto(Request.Rules))
-    return E;
-  if (Error E = C.selectedSystems().moveInto(Request.Systems))
+  CheckRequest Request;
+  if (Error E = selectedUnits(C).moveInto(Request))
     return E;
   if (Request.Systems.empty() && (!Options.Certify || Request.Rules.empty()))
     return inputError("a PVS theory needs a system; for rules alone, "

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "fvs/Driver/Spin.h"
+#include "fvs/Driver/Check.h"
 #include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Report.h"
 #include "fvs/Driver/Tool.h"
@@ -32,10 +33,8 @@ static constexpr StringRef ModelFile = "model.pml";
 
 Error fvs::emitPromela(Compilation &C, const EmitOptions &Options,
                        raw_ostream &OS) {
-  CheckRequest Request = {.AllRules = C.allRules()};
-  if (Error E = C.selectedRules().moveInto(Request.Rules))
-    return E;
-  if (Error E = C.selectedSystems().moveInto(Request.Systems))
+  CheckRequest Request;
+  if (Error E = selectedUnits(C).moveInto(Request))
     return E;
   if (Request.Systems.size() > 1)
     return inputError(

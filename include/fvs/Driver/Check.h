@@ -3,6 +3,7 @@
 #ifndef FVS_DRIVER_CHECK_H
 #define FVS_DRIVER_CHECK_H
 
+#include "fvs/Check/Finding.h"
 #include "fvs/Driver/Compilation.h"
 
 namespace fvs {
@@ -15,6 +16,9 @@ struct CheckOptions {
   /// Where to draw counterexamples among peers; may be empty.
   std::string Chart;
 };
+
+/// The rules and systems that the options select.
+Expected<CheckRequest> selectedUnits(const Compilation &C);
 
 /// Checks the selected systems, or without any, the rules against each other.
 Expected<ExitCode> runCheck(Compilation &C, const CheckOptions &Options,

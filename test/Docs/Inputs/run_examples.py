@@ -61,7 +61,7 @@ def main() -> int:
     parser.add_argument("pages", nargs="+", type=Path)
     args = parser.parse_args()
     problems = []
-    for page in map(Path.resolve, args.pages):
+    for page in (Path(page).resolve() for page in args.pages):
         shutil.rmtree(args.scratch, ignore_errors=True)
         shutil.copytree(ROOT / "examples", args.scratch / "examples")
         folder = args.scratch
