@@ -98,13 +98,6 @@ Error FileWriter::addFlattened(const Unit &U, StringRef Obstacle) {
               : "% The states of this system are listed one by one, so its "
                 "theorems hold only\n% for the declared sizes of its opaque "
                 "types.\n";
-  if (stopsOnlyWhenStuck(U) && !U.Shows.IsEndless) {
-    Text += "% It has an endless part, so it is final only where no step is "
-            "left.\n";
-    Graph &G = (*Flat)->G;
-    for (StateId S : G.states())
-      G.setFinal(S, G.isFinal(S) && G.edges(S).empty());
-  }
   size_t First = Claims.size();
   if (Error E = add(Model::of(M, **Flat, Ghosts.getArrayRef(), Allowed)))
     return E;

@@ -125,7 +125,8 @@ Error Builder::claim(const Twine &Name, Finding Subject,
   NeverClaim &C = Claims.emplace_back(
       NeverClaim{P.identifier("", Name), std::move(Subject), Match, Obstacle});
   C.DependsOnErrors = AssumptionsMayErr || C.Subject.Kind == CheckKind::Rule ||
-                      C.Subject.Kind == CheckKind::Example;
+                      C.Subject.Kind == CheckKind::Example ||
+                      !Request.wants(CheckKind::Error);
   Branches.clear();
   Doubt.clear();
   if (C.Doubt.empty())
