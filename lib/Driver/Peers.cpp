@@ -44,10 +44,12 @@ Error fvs::projectOnPeer(Compilation &C, StringRef Name) {
     return inputError(Systems->empty()
                           ? "the input has no protocol to project"
                           : "choose the system to project with --system");
-  Expected<const Network &> N = projectPeers(C.M, *Systems->front(), C.Limits);
+  Name = Name.trim().trim('`');
+  Expected<const Network &> N =
+      projectPeers(C.M, *Systems->front(), C.Limits, Name);
   if (!N)
     return N.takeError();
-  auto Alone = isolatePeer(C.M, *N, Name.trim().trim('`'));
+  auto Alone = isolatePeer(C.M, *N, Name);
   if (!Alone)
     return Alone.takeError();
   C.M.Units.clear();

@@ -107,6 +107,11 @@ Error checkGuards(const Skeleton &S, Post &Mail, Budget &Limits,
                   Condition &Result,
                   std::vector<GuardedAutomaton> *Bodies = nullptr);
 
+/// What \p Who sees of the protocol, with variables, and with the guards and
+/// arguments of its receives. Nothing if that depends on what it cannot know.
+Expected<std::optional<GuardedAutomaton>>
+projectExactly(const Skeleton &S, Post &Mail, unsigned Who, Budget &Limits);
+
 /// A peer with the states of \p G, and the transition that \p Make gives for
 /// each label.
 GuardedAutomaton makePeer(Context &Ctx, const Graph &G,

@@ -3,7 +3,8 @@
 // A variable is live for a peer if one of its sends may yet depend on the
 // variable's value. The peer can keep it by itself if every update that it is
 // live after is on a message that the peer sends or receives, and if the peer
-// does the same for all the transitions that it cannot tell apart.
+// does the same for all the transitions that it cannot tell apart. For an
+// exact projection, its receives count as its sends do.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +21,8 @@ namespace {
 
 class GuardCheck {
 public:
-  GuardCheck(const Skeleton &S, Post &Mail, Budget &Limits, Condition &Result);
+  GuardCheck(const Skeleton &S, Post &Mail, Budget &Limits, Condition &Result,
+             bool IsExact = false);
   Error project(unsigned Who, std::vector<GuardedAutomaton> *Bodies);
 
 private:
@@ -36,6 +38,11 @@ private:
     StateId From = NoState, To = NoState;
   };
 
+  /// Whether \p Who keeps the guard and the arguments of \p L.
+  bool tests(unsigned Who, Label L) const {
+    return Mail.involves(S.letter(L), Who) &&
+           (IsExact || Mail[S.letter(L)].From == Who);
+  }
   void refute(StateId At, const Twine &Detail);
   std::string nameOf(Label L) const;
   void addReads(const Expr *E, BitVector &Into) const;
@@ -53,6 +60,7 @@ private:
   Context &Ctx;
   Budget &Limits;
   Condition &Result;
+  bool IsExact;
   llvm::DenseMap<const Variable *, unsigned> Numbers;
   BitVector None;
   /// By label, and by state.
@@ -128,10 +136,11 @@ void GuardCheck::addStep(StateId From, Edge E) {
 }
 
 GuardCheck::GuardCheck(const Skeleton &S, Post &Mail, Budget &Limits,
-                       Condition &Result)
+                       Condition &Result, bool IsExact)
     : S(S), A(S.A), Mail(Mail), Ctx(Mail.Ctx), Limits(Limits), Result(Result),
-      None(A.Variables.size()), Steps(FirstLetter + A.Transitions.size()),
-      Incoming(S.G.numStates()), Pickers(A.Variables.size(), NoMember) {
+      IsExact(IsExact), None(A.Variables.size()),
+      Steps(FirstLetter + A.Transitions.size()), Incoming(S.G.numStates()),
+      Pickers(A.Variables.size(), NoMember) {
   Result = {"deterministic_guards"};
   for (auto [Index, V] : llvm::enumerate(A.Variables))
     Numbers[V.Var] = Index;
@@ -158,7 +167,7 @@ void GuardCheck::findLive(unsigned Who) {
       for (const Update &U : Steps[L].Updates)
         if (Sees && U.Writes.anyCommon(Live[To]))
           Before |= U.Reads;
-      if (Sees && Mail[S.letter(L)].From == Who)
+      if (tests(Who, L))
         Before |= Steps[L].Reads;
       if (Before.test(Live[Steps[L].From])) {
         Live[Steps[L].From] |= Before;
@@ -176,7 +185,7 @@ void GuardCheck::blame(unsigned Who, Label Writer, unsigned Var) {
     for (Edge E : S.G.edges(Reached[Next])) {
       const Step &Reader = Steps[E.On];
       if (Mail.involves(S.letter(E.On), Who) &&
-          ((Reader.Reads[Var] && Mail[S.letter(E.On)].From == Who) ||
+          ((Reader.Reads[Var] && tests(Who, E.On)) ||
            llvm::any_of(Reader.Updates, [&](const Update &U) {
              return U.Reads[Var] && U.Writes.anyCommon(Live[E.To]);
            })))
@@ -195,9 +204,12 @@ BitVector GuardCheck::checkStart(unsigned Who) {
   for (StateId Start : S.G.Starts)
     Needed |= Live[Start];
   for (unsigned Var : llvm::reverse(llvm::seq<unsigned>(None.size()))) {
+    const StateVariable &V = A.Variables[Var];
+    // A `where` can also rule out start values of the variables that it reads.
+    if (IsExact && V.Where)
+      Needed.set(Var);
     if (!Needed[Var])
       continue;
-    const StateVariable &V = A.Variables[Var];
     addReads(V.Initial ? V.Initial : V.Where, Needed);
     if (!V.Initial && Pickers[Var] != NoMember)
       refute(S.G.Starts[0], Mail.name(Pickers[Var]) + " and " + Mail.name(Who) +
@@ -213,7 +225,7 @@ Transition GuardCheck::slice(unsigned Who, Label L,
                              const BitVector &Wanted) const {
   Transition T = Steps[L].T;
   T.IsReceive = Mail[S.letter(L)].From != Who;
-  if (T.IsReceive) {
+  if (!tests(Who, L)) {
     T.Guard = nullptr;
     llvm::for_each(T.Args, [](const Expr *&Arg) { Arg = nullptr; });
   }
@@ -273,6 +285,11 @@ Error GuardCheck::project(unsigned Who, std::vector<GuardedAutomaton> *Bodies) {
         if (*Result.Holds && Live[E.To][Var] &&
             !Mail.involves(S.letter(E.On), Who))
           blame(Who, E.On, Var);
+  for (Edge E : S.G.edges())
+    if (const Expr *Guard = Steps[E.On].T.Guard;
+        IsExact && Guard && !Guard->isTrue() && !tests(Who, E.On))
+      refute(Steps[E.On].From,
+             Mail.name(Who) + " has no part in the guard of " + nameOf(E.On));
   BitVector AtStart = checkStart(Who);
 
   llvm::StringMap<Label> Labels;
@@ -307,6 +324,19 @@ Error GuardCheck::project(unsigned Who, std::vector<GuardedAutomaton> *Bodies) {
       makePeer(Ctx, *G, [&](Label L) { return Actions[L - FirstLetter]; }));
   addVariables(Bodies->back(), AtStart);
   return Error::success();
+}
+
+Expected<std::optional<GuardedAutomaton>>
+peers::projectExactly(const Skeleton &S, Post &Mail, unsigned Who,
+                      Budget &Limits) {
+  Condition Knows;
+  std::vector<GuardedAutomaton> Bodies;
+  if (Error E = GuardCheck(S, Mail, Limits, Knows, /*IsExact=*/true)
+                    .project(Who, &Bodies))
+    return E;
+  if (Bodies.empty())
+    return std::nullopt;
+  return std::move(Bodies[0]);
 }
 
 Error peers::checkGuards(const Skeleton &S, Post &Mail, Budget &Limits,

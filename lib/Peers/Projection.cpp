@@ -25,38 +25,90 @@ GuardedAutomaton peers::makePeer(Context &Ctx, const Graph &G,
   return A;
 }
 
+static GuardedAutomaton makeIdlePeer(Context &Ctx) {
+  Graph Idle;
+  Idle.Starts = {Idle.addState(true)};
+  return makePeer(Ctx, Idle, {});
+}
+
 /// Leaves \p Bodies empty unless peers that keep the variables are known to do
 /// all that those with every value spelt out do.
 static Error projectWithData(Module &M, const GuardedAutomaton &A, Post &Mail,
-                             Budget &Limits,
+                             Budget &Limits, StringRef Only,
                              std::vector<GuardedAutomaton> &Bodies) {
   Expected<std::optional<Skeleton>> Bare = Skeleton::of(A, Mail, Limits);
   if (!Bare || !*Bare || (*Bare)->G.Starts.empty())
     return Bare.takeError();
-  Expected<Analysis> Found =
-      Analysis::of((*Bare)->withLetters(), Mail, false, Limits);
-  if (!Found)
-    return Found.takeError();
-  Condition Guards;
-  if (Error E = checkGuards(**Bare, Mail, Limits, Guards, &Bodies))
-    return E;
-  if (!*Guards.Holds) {
-    Bodies.clear();
-    return Error::success();
+  unsigned Who = 0;
+  while (Who != Mail.Members.size() && Mail.name(Who) != Only)
+    ++Who;
+  bool CanAlwaysFinish = true;
+  if (Who != Mail.Members.size()) {
+    auto Exact = projectExactly(**Bare, Mail, Who, Limits);
+    if (!Exact || !*Exact)
+      return Exact.takeError();
+    Bodies.resize(Who, makeIdlePeer(M.Ctx));
+    Bodies.push_back(std::move(**Exact));
+  } else {
+    Expected<Analysis> Found =
+        Analysis::of((*Bare)->withLetters(), Mail, false, Limits);
+    if (!Found)
+      return Found.takeError();
+    CanAlwaysFinish = Found->CanAlwaysFinish;
+    Condition Guards;
+    if (Error E = checkGuards(**Bare, Mail, Limits, Guards, &Bodies))
+      return E;
+    if (!*Guards.Holds) {
+      Bodies.clear();
+      return Error::success();
+    }
   }
   // Where there are too many values to spell out, these peers are all there is.
   Budget Brief = Limits;
   Brief.MaxStates = std::min<uint64_t>(Limits.MaxStates, 1 << 20);
   Post Concrete(M.Ctx);
   Expected<Explored> Flat = exploreConversations(M, A, Concrete, Brief);
-  if (Flat && (Flat->HasDeadEnds || !Found->CanAlwaysFinish))
+  if (Flat && (Flat->HasDeadEnds || !CanAlwaysFinish))
     Bodies.clear();
   std::string Ignored;
   return takeLimit(Flat.takeError(), Ignored);
 }
 
+/// Whether every step of \p U gives this argument of \p Ev as a literal.
+static bool isLiteral(const Unit &U, const Event *Ev, size_t Index) {
+  const auto *A = dyn_cast<GuardedAutomaton>(&U);
+  return A && llvm::all_of(A->Transitions, [&](const Transition &T) {
+           return T.Ev
+                      ? T.Ev != Ev || (Index < T.Args.size() && T.Args[Index] &&
+                                       T.Args[Index]->K == Expr::Constant)
+                      : T.Body.empty();
+         });
+}
+
+/// A search makes up the values of an opaque type, and peers that knew only
+/// those would reject every real one.
+static Error refuseOpaque(const Unit &U) {
+  for (const Event *Ev : U.Shows.Offers)
+    for (auto [Index, Param] : llvm::enumerate(Ev->Params)) {
+      const Type *Opaque = nullptr;
+      Param.Ty->walk([&](const Type &Part) {
+        if (Part.K == Type::Opaque)
+          Opaque = &Part;
+      });
+      if (Opaque && !isLiteral(U, Ev, Index))
+        return inputError(U.Loc, "projecting '" + U.Name +
+                                     "' needs every value spelt out, but '" +
+                                     Ev->Name + "' carries the opaque type '" +
+                                     Opaque->str() +
+                                     "'; use a range or an enumeration");
+    }
+  return Error::success();
+}
+
 static Error projectValues(Module &M, const Unit &U, Post &Mail, Budget &Limits,
                            std::vector<GuardedAutomaton> &Bodies) {
+  if (Error E = refuseOpaque(U))
+    return E;
   Expected<Explored> Flat = exploreConversations(M, U, Mail, Limits);
   if (!Flat)
     return Flat.takeError();
@@ -78,7 +130,7 @@ static Error projectValues(Module &M, const Unit &U, Post &Mail, Budget &Limits,
 }
 
 Expected<const Network &> fvs::projectPeers(Module &M, const Unit &U,
-                                            Budget &Limits) {
+                                            Budget &Limits, StringRef Only) {
   if (const Network *Given = networkOf(U))
     return *Given;
   if (!isConversation(U, /*OrOwnEvents=*/true))
@@ -88,7 +140,7 @@ Expected<const Network &> fvs::projectPeers(Module &M, const Unit &U,
   std::vector<GuardedAutomaton> Bodies;
   std::optional<Post> Mail(M.Ctx);
   if (const auto *A = dyn_cast<GuardedAutomaton>(&U))
-    if (Error E = projectWithData(M, *A, *Mail, Limits, Bodies))
+    if (Error E = projectWithData(M, *A, *Mail, Limits, Only, Bodies))
       return E;
   if (Bodies.empty())
     if (Error E = projectValues(M, U, Mail.emplace(M.Ctx), Limits, Bodies))
@@ -112,11 +164,8 @@ Expected<const Network &> fvs::projectPeers(Module &M, const Unit &U,
                                    return Own.P == P && Own.Index == Index;
                                  }) -
                    Mail->Members.begin();
-      Graph Idle;
-      Idle.Starts = {Idle.addState(true)};
-      GuardedAutomaton *Body =
-          M.Ctx.create(Who < Bodies.size() ? std::move(Bodies[Who])
-                                           : makePeer(M.Ctx, Idle, {}));
+      GuardedAutomaton *Body = M.Ctx.create(
+          Who < Bodies.size() ? std::move(Bodies[Who]) : makeIdlePeer(M.Ctx));
       Member &Own = N.Members.emplace_back(Member{P, Index, Body});
       Body->Name = M.Ctx.save(Own.name(M.Ctx));
       Own.Control = M.Ctx.create(

@@ -283,16 +283,18 @@ const Node *SpecReader::latest(StringRef Name) {
     return B.read(Read->Slots.back());
   };
   const Expr *IsSent = AddSlot("$" + Name, Ctx.boolType());
-  SmallVector<const Expr *> Params;
-  for (const Field &F : Read->Ev->Params) {
-    Expr *Failure = B.make(Expr::Fail, F.Ty);
+  auto IfSent = [&](const Expr *Val) {
+    Expr *Failure = B.make(Expr::Fail, Val->Ty);
     Failure->Text = Ctx.save(
         ("'$" + Name + "' is read before any '" + Name + "' was sent").str());
-    Params.push_back(
-        B.make(Expr::Conditional, F.Ty,
-               {IsSent, AddSlot("$" + Name + "." + F.Name, F.Ty), Failure}));
-  }
-  return Read->Root = Paths.unfold(*Read->Def, Params);
+    return B.make(Expr::Conditional, Val->Ty, {IsSent, Val, Failure});
+  };
+  SmallVector<const Expr *> Params;
+  for (const Field &F : Read->Ev->Params)
+    Params.push_back(IfSent(AddSlot("$" + Name + "." + F.Name, F.Ty)));
+  Node *Root = Paths.unfold(*Read->Def, Params);
+  Root->Sent = IfSent(B.boolean(true));
+  return Read->Root = Root;
 }
 
 /// An update constrains the message that is sent, and leaves the rest of it

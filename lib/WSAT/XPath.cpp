@@ -30,6 +30,15 @@ const Expr *XPath::anyOf(ArrayRef<const Expr *> Tests) {
   return Tests.size() == 1 ? Tests[0] : test(Expr::Or, Tests);
 }
 
+/// The condition of \p I, for a use that does not read its value, and so would
+/// not notice that its message was never sent.
+const Expr *XPath::presence(const Item &I) {
+  const Node *Top = I.At;
+  while (Top && Top->Parent)
+    Top = Top->Parent;
+  return both(Top ? Top->Sent : nullptr, I.When);
+}
+
 const Expr *XPath::count(ArrayRef<Item> Set, Value Start) {
   const Expr *Sum =
       number(Start + llvm::count_if(Set, [](Item I) { return !I.When; }));
@@ -83,8 +92,8 @@ void XPath::addChildren(Node &Parent, ArrayRef<const Expr *> Fields,
                          {count(Chosen), number(1)}));
 }
 
-const Node *XPath::unfold(const Element &Root, ArrayRef<const Expr *> Params,
-                          SmallVectorImpl<const Expr *> *Valid) {
+Node *XPath::unfold(const Element &Root, ArrayRef<const Expr *> Params,
+                    SmallVectorImpl<const Expr *> *Valid) {
   Here = In.peek();
   Node &Top = *Ctx.create(Node{&Root, nullptr, ++NumNodes});
   if (Root.Children.empty())
@@ -102,9 +111,9 @@ const Expr *XPath::truth(const Items &Set) {
   SmallVector<const Expr *> Cases;
   for (const Item &I : Set)
     Cases.push_back(
-        both(I.When, isBoolean(I) ? I.Val
-                     : I.At       ? nullptr
-                                  : test(Expr::NotEqual, {I.Val, number(0)})));
+        isBoolean(I) ? both(I.When, I.Val)
+        : I.At       ? presence(I)
+                     : both(I.When, test(Expr::NotEqual, {I.Val, number(0)})));
   return anyOf(Cases);
 }
 
@@ -191,14 +200,19 @@ Items XPath::unary() {
 Items XPath::call(StringRef Name) {
   const Expr *Val = nullptr;
   bool HasParentheses = In.accept("(");
-  if (Name == "true" || Name == "false")
+  if (Name == "true" || Name == "false") {
     Val = builder().boolean(Name == "true");
-  else if (Name == "count")
-    Val = count(binary(0));
-  else if (Name != "position" && Name != "last")
+  } else if (Name == "count") {
+    Items Set = binary(0);
+    // The nodes are of one message, so the first can test it for all.
+    if (!Set.empty())
+      Set[0].When = presence(Set[0]);
+    Val = count(Set);
+  } else if (Name != "position" && Name != "last") {
     In.fail(Name, "the XPath function '" + Name + "' is not supported");
-  else
+  } else {
     Val = Name == "last" ? Now.Last : Now.Position;
+  }
   if (!Val)
     In.fail(Name, "'" + Name + "()' has a value only in a predicate");
   if (HasParentheses)
@@ -279,7 +293,9 @@ Items XPath::step(const Items &Start, bool IsDeep) {
         In.fail(Name, "'" + Name + "()' has no value for this node");
     }
     if (Name == "position")
-      llvm::for_each(From, [](Item &I) { I.At = nullptr; });
+      llvm::for_each(From, [&](Item &I) {
+        I = {presence(I), I.Val, nullptr, I.Position};
+      });
     return In.ok() ? From : Items();
   }
   if (llvm::any_of(From, [](Item I) { return !I.At; }))

@@ -63,6 +63,8 @@ struct Node {
   const Expr *Present = nullptr;
   const Expr *Val = nullptr;
   std::vector<const Node *> Children;
+  /// At the root of `$m`: true, or an error if no `m` was sent.
+  const Expr *Sent = nullptr;
 };
 
 /// A member of a node set, or a number or truth value.
@@ -87,8 +89,8 @@ public:
 
   /// The nodes of a message whose parameters have the values \p Params. What
   /// makes each choice valid is added to \p Valid, if that is given.
-  const Node *unfold(const Element &Root, ArrayRef<const Expr *> Params,
-                     SmallVectorImpl<const Expr *> *Valid = nullptr);
+  Node *unfold(const Element &Root, ArrayRef<const Expr *> Params,
+               SmallVectorImpl<const Expr *> *Valid = nullptr);
 
   /// Reads an expression. \p Root is the message that a path without a `$`
   /// starts from; it may be null.
@@ -116,6 +118,7 @@ private:
 
   ExprBuilder builder() { return ExprBuilder(Ctx, locationOf(Here)); }
   const Expr *number(Value V) { return builder().constant(Ctx.intType(), V); }
+  const Expr *presence(const Item &I);
   const Expr *anyOf(ArrayRef<const Expr *> Tests);
   const Expr *count(ArrayRef<Item> Set, Value Start = 0);
   void addChildren(Node &Parent, ArrayRef<const Expr *> Fields,

@@ -61,9 +61,11 @@ Error checkNetwork(Module &M, const Unit &U, const CheckRequest &Request,
                    FindingSink Report);
 
 /// The peers of the conversation \p U. They keep its variables if its guards
-/// are deterministic, and otherwise spell out every value.
-Expected<const Network &> projectPeers(Module &M, const Unit &U,
-                                       Budget &Limits);
+/// are deterministic, and otherwise spell out every value. A peer may
+/// receive more than \p U can send it. The one called \p Only does not: it has
+/// exactly what it sees of \p U, and the others may then be left idle.
+Expected<const Network &> projectPeers(Module &M, const Unit &U, Budget &Limits,
+                                       StringRef Only = {});
 
 /// The member of \p N that is called \p Name, as a system of its own: its trace
 /// is what it sends and receives.
