@@ -98,20 +98,19 @@ Error FileWriter::addFlattened(const Unit &U, StringRef Obstacle) {
               : "% The states of this system are listed one by one, so its "
                 "theorems hold only\n% for the declared sizes of its opaque "
                 "types.\n";
+  // A flat automaton would stop in any final state.
+  if (stopsOnlyWhenStuck(U) && !U.Shows.IsEndless) {
+    Text += "% It has an endless part, so it is final only where no step is "
+            "left.\n";
+    Graph &G = (*Flat)->G;
+    for (StateId S : G.states())
+      G.setFinal(S, G.isFinal(S) && G.edges(S).empty());
+  }
   size_t First = Claims.size();
   if (Error E = add(Model::of(M, **Flat, Ghosts.getArrayRef(), Allowed)))
     return E;
-  // A flat automaton may stop in any final state, and so has more runs.
-  bool HasMoreRuns = stopsOnlyWhenStuck(U) && !U.Shows.IsEndless;
-  for (PVSClaim &Claim : llvm::drop_begin(Claims, First)) {
-    Finding &F = Claim.Outcome;
-    F.RestsOn = RestsOn;
-    if (HasMoreRuns && F.Kind == CheckKind::Rule &&
-        F.Result == Verdict::Fails) {
-      F.Result = Verdict::Unknown;
-      F.Detail = "its counterexample may stop where the machine would go on";
-    }
-  }
+  for (PVSClaim &Claim : llvm::drop_begin(Claims, First))
+    Claim.Outcome.RestsOn = RestsOn;
 
   // Those states no longer show what an invariant is about.
   if (!Request.wants(CheckKind::Invariant))
