@@ -105,7 +105,9 @@ bool LabelLowering::enumerate(const Expr &E, Label Where, uint64_t Width,
   auto [Low, High] = L.domain(D);
   bool IsEvent = D == Letters::EventDim;
   uint64_t Span = IsEvent ? M.Symbols.events().size() : uint64_t(High) - Low;
-  if (!IsEvent && (Span >= MaxCases || (Width *= Span + 1) > MaxCases))
+  if (!IsEvent)
+    Width *= std::min(Span, MaxCases) + 1;
+  if (Width > MaxCases)
     return false;
   for (uint64_t I = 0; I <= Span; ++I) {
     Value Code = Low + Value(I);

@@ -26,15 +26,18 @@ Expected<std::string> fvs::findProgram(StringRef Name) {
   if (!Path)
     return inputError("cannot find the program '" + Name + "' on PATH");
   llvm::SmallString<128> Absolute(*Path);
-  fs::make_absolute(Absolute);
+  if (std::error_code Code = fs::make_absolute(Absolute))
+    return llvm::createFileError(Name, Code);
   return Absolute.str().str();
 }
 
 Expected<std::unique_ptr<Workspace>> Workspace::create() {
   llvm::SmallString<128> Folder;
-  if (std::error_code Code = fs::createUniqueDirectory("fvs", Folder))
+  std::error_code Code = fs::createUniqueDirectory("fvs", Folder);
+  if (!Code)
+    Code = fs::make_absolute(Folder);
+  if (Code)
     return inputError("cannot make a temporary folder: " + Code.message());
-  fs::make_absolute(Folder);
   return std::unique_ptr<Workspace>(new Workspace(Folder));
 }
 

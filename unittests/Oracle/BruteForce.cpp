@@ -52,6 +52,7 @@ static std::optional<Trace> withDefinedGhosts(Module &M, const Rule &R,
   std::map<std::vector<Value>, size_t> Seen;
   while (true) {
     std::vector<Value> Values;
+    Values.reserve(Ghosts.size());
     for (const SignalValue &G : Ghosts)
       Values.push_back(G.Val);
     auto [Entry, IsNew] = Seen.try_emplace(Values, Steps.size());

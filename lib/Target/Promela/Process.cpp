@@ -179,7 +179,8 @@ Lines ProcessPrinter::afterStep(bool IsStart) {
         Operands += ", " + TermPrinter().print(Left.front());
         Left = Left.drop_front();
       }
-      Out.push_back("printf(\"" + Format + "\\n\"" + Operands + ")");
+      Out.push_back(
+          (Twine("printf(\"") + Format + "\\n\"" + Operands + ")").str());
     }
   }
   if (ForgetsSteps) {

@@ -100,10 +100,12 @@ Error TrailReader::read(StringRef Replay) {
       Filled = 0;
     else if (!Line.consume_front(MoreTag))
       continue;
-    for (StringRef Word : llvm::split(Line.trim(), ' '))
+    for (StringRef Word : llvm::split(Line.trim(), ' ')) {
       if (Filled == Cells.size() ||
-          Word.getAsInteger(10, Values[Cells[Filled++]]))
+          Word.getAsInteger(10, Values[Cells[Filled]]))
         return limitError("pan's replay has a garbled line: " + Line);
+      ++Filled;
+    }
     if (Filled == Cells.size())
       addStep();
   }
