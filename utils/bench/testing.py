@@ -92,7 +92,7 @@ def round_trips(fvs: str, folder: Path) -> None:
     (folder / "echo.cpp").write_text(ECHO)
     subprocess.run([require("g++"), "-O2", "echo.cpp", "-o", "echo"], cwd=folder, check=True)
     table = Table("Round trips a second", "run", "fvs", "bare pipe", "share")
-    for name, options in (("suite", ""), ("on-line", "--online --steps 60000")):
+    for name, options in (("suite", "-DN=50"), ("on-line", "--online --steps 60000")):
         command = [fvs, "test", "grid.model", "--run", "./echo", *options.split()]
         steps = count("steps", measure(command, folder, timeout=10))
         ours, bare = compare([command, ["./echo", str(steps)]], folder, timeout=10, budget=3)
