@@ -243,6 +243,15 @@ Error Tester::execute(SuiteWriter &Out) {
       return E;
     Left = Tests.back().empty() ? 0 : Left - Tests.back().size();
   }
+  if (S.Options.IsOnline && Model.Fault &&
+      Model.Fault->Fault->K == Failure::ModelError) {
+    S.C.Diags.error(Model.Fault->Fault->Loc,
+                    Model.Fault->describeFault(S.C.M.Ctx));
+    S.HasModelError = true;
+  }
+  if (std::optional<Outcome> Crash = Program.finish(); Crash && !S.NumFailed)
+    if (Error E = record("shutdown", [&] { return *Crash; }, Program, Out))
+      return E;
   Total.NumCovered = Program.covered().count();
   return Error::success();
 }

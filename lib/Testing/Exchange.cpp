@@ -18,9 +18,18 @@ Runner::Runner(Oracle &Model, StepTable &Steps, const TestGraph *G,
     : Model(Model), M(Model.system().module()), Steps(Steps), G(G),
       Options(Options), Limits(Limits), Covered(G ? G->Arcs.size() : 0) {}
 
-Runner::~Runner() {
-  if (Process)
-    Process->finish();
+Runner::~Runner() { finish(); }
+
+std::optional<Outcome> Runner::finish() {
+  std::unique_ptr<Program> Last = std::move(Process);
+  if (!Last)
+    return std::nullopt;
+  Last->finish();
+  if (!Last->WasSignalled)
+    return std::nullopt;
+  return Outcome{.K = Outcome::Failed,
+                 .Wanted = "an end without a crash",
+                 .Got = Last->Problem};
 }
 
 static std::string abridge(StringRef Text) {

@@ -147,7 +147,8 @@ bool Program::hasEnded(Clock::duration Patience) {
   // The shell reports a signal that ended its command as 128 plus its number.
   int Code = Info.si_status + (Info.si_code == CLD_EXITED ? 0 : 128);
   WasNotFound = Code == 126 || Code == 127;
-  Problem = Code > 128 && Code < 128 + NSIG
+  WasSignalled = Code > 128 && Code < 128 + NSIG;
+  Problem = WasSignalled
                 ? "the program was ended by a signal: " +
                       std::string(strsignal(Code - 128))
                 : "the program exited with code " + std::to_string(Code);

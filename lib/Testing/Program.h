@@ -33,7 +33,7 @@ public:
   /// As in "the program exited with code 1".
   std::string Problem;
   /// Whether the shell could not find or execute the command.
-  bool WasNotFound = false;
+  bool WasNotFound = false, WasSignalled = false;
   /// The end of what it has written to standard error.
   std::string Errors;
 

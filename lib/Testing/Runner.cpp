@@ -64,8 +64,16 @@ void Runner::leadToFinal() {
 Expected<Outcome> Runner::run(ArrayRef<StepId> Plan) {
   begin();
   follow(Plan);
-  if (G)
+  if (G) {
     leadToFinal();
+  } else if (!isOver() && !Model.isFinal(At)) {
+    // Without a graph there is no way to go on to where the plan ends.
+    Position Planned = Model.start();
+    for (StepId Id : Plan)
+      Planned = Model.take(Planned, Id);
+    if (Planned && Model.isFinal(Planned))
+      Now.K = Outcome::Inconclusive;
+  }
   return end();
 }
 

@@ -64,6 +64,10 @@ public:
   Expected<Outcome> runMissed();
   /// Takes up to \p Length random steps.
   Expected<Outcome> walk(std::mt19937_64 &Random, size_t Length);
+  /// Closes the program's input; a failure if a signal then ends it. An exit
+  /// code is none, since many adapters take the end of input for an error.
+  std::optional<Outcome> finish();
+
   /// A failure with as few steps as a search of some seconds finds.
   Outcome shrink(Outcome Failure);
 
