@@ -10,7 +10,7 @@
 #define FVS_LIB_CHECK_OBSERVER_H
 
 #include "FairCycle.h"
-#include "Watchers.h"
+#include "fvs/Check/Watchers.h"
 #include "fvs/Engine/StateSpace.h"
 #include "fvs/Support/InternTable.h"
 

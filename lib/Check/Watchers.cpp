@@ -1,6 +1,6 @@
 //===- Watchers.cpp - The automata that follow a system's run -------------===//
 
-#include "Watchers.h"
+#include "fvs/Check/Watchers.h"
 #include "fvs/Analysis/Emptiness.h"
 #include "fvs/Transforms/Complement.h"
 #include "fvs/Transforms/Degeneralize.h"

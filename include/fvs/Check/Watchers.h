@@ -1,7 +1,7 @@
 //===- Watchers.h - The automata that follow a system's run ---------------===//
 
-#ifndef FVS_LIB_CHECK_WATCHERS_H
-#define FVS_LIB_CHECK_WATCHERS_H
+#ifndef FVS_CHECK_WATCHERS_H
+#define FVS_CHECK_WATCHERS_H
 
 #include "fvs/Engine/System.h"
 #include "fvs/Transforms/LowerRule.h"
@@ -67,4 +67,4 @@ private:
 
 } // namespace fvs
 
-#endif // FVS_LIB_CHECK_WATCHERS_H
+#endif // FVS_CHECK_WATCHERS_H
