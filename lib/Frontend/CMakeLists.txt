@@ -4,3 +4,9 @@ fvs_generate_parser(FVSGeneratedParser
 
 add_fvs_library(FVSFrontend FVSEngine)
 target_link_libraries(FVSFrontend PRIVATE FVSGeneratedParser)
+
+# The tools carry `import <patterns>` with them.
+file(READ Patterns.fvs text)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Patterns.fvs)
+file(CONFIGURE OUTPUT Patterns.inc CONTENT "R\"fvs(@text@)fvs\"" @ONLY)
+target_include_directories(FVSFrontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -97,6 +97,9 @@ void Sema::declareIn(const Node &Container) {
     case Node::PatternDecl:
       declare(Patterns, Kind::Pattern, *N);
       break;
+    case Node::ImportDecl:
+      Library.IsImported |= !N->find(Node::String);
+      break;
     case Node::EventDecl:
     case Node::MessageDecl:
     case Node::SignalDecl:

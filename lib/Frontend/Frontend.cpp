@@ -24,10 +24,10 @@ Expected<ParsedFile> fvs::parseFile(Context &Ctx, Diagnostics &Diags,
     for (const Node *N : File.Root->all(Node::ImportDecl)) {
       if (const Node *Path = N->find(Node::String))
         File.Imports.push_back({Path->Text, Path->loc()});
-      else
-        Diags.error(N->nameLoc(), "there is no built-in library '" + N->Text +
-                                      "' yet; declare the patterns, or import "
-                                      "a file that does");
+      else if (N->Text != "patterns")
+        Diags.error(N->nameLoc(),
+                    "there is no built-in library '" + N->Text +
+                        "', only <patterns>; a file's name goes in quotes");
     }
   if (Diags.numErrors() != Before)
     return llvm::make_error<ReportedError>();

@@ -246,6 +246,23 @@ Clause ClauseLowering::lower() {
 static void lowerBody(Sema &S, const Node &Decl, const Scope &Where,
                       std::vector<Clause> &Clauses);
 
+/// A user's pattern hides the library's, but not from the library itself.
+static const Node *findPattern(Sema &S, const Node &Name) {
+  const Symbol *Own = Sema::find(S.Patterns, Name.Text);
+  if (Own && !PatternLibrary::contains(Name.loc()))
+    return Own->Decls[0];
+  const Node *BuiltIn = S.Library.find(Name.Text);
+  if (BuiltIn && S.Library.IsImported)
+    return BuiltIn;
+  SmallVector<StringRef> Known;
+  if (S.Library.IsImported)
+    Known = PatternLibrary::names();
+  llvm::append_range(Known, S.Patterns.keys());
+  return S.error(Name.loc(), "unknown pattern '" + Name.Text + "'" +
+                                 (BuiltIn ? "; 'import <patterns>;' has it"
+                                          : suggest(Name.Text, Known)));
+}
+
 /// Lowers uses of patterns, joined by `&&`.
 static void lowerUses(Sema &S, const Node &N, const Scope &Where,
                       std::vector<Clause> &Clauses) {
@@ -262,14 +279,10 @@ static void lowerUses(Sema &S, const Node &N, const Scope &Where,
     S.error(N.loc(), "expected patterns, joined by '&&'");
     return;
   }
-  const Symbol *Pattern = Sema::find(S.Patterns, Head.Text);
-  if (!Pattern) {
-    S.error(Head.loc(),
-            "unknown pattern '" + Head.Text + "'" +
-                suggest(Head.Text, llvm::to_vector(S.Patterns.keys())));
+  const Node *Pattern = findPattern(S, Head);
+  if (!Pattern)
     return;
-  }
-  const Node &Decl = *Pattern->Decls[0];
+  const Node &Decl = *Pattern;
   S.expand(Decl, N.loc(), Where, [&](Scope Body) {
     if (S.bindParameters(Decl, {Head, N.find(Node::Arguments), false, N.loc()},
                          Where, Body))

@@ -9,7 +9,7 @@
 #ifndef FVS_LIB_FRONTEND_SEMA_H
 #define FVS_LIB_FRONTEND_SEMA_H
 
-#include "Syntax.h"
+#include "Library.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -118,11 +118,13 @@ struct NameUse {
 
 class Sema {
 public:
-  Sema(Module &M, Diagnostics &Diags) : M(M), Ctx(M.Ctx), Diags(Diags) {}
+  Sema(Module &M, Diagnostics &Diags)
+      : M(M), Ctx(M.Ctx), Library(M.Ctx, Diags), Diags(Diags) {}
 
   Module &M;
   Context &Ctx;
   llvm::StringMap<Symbol> Values, Types, Peers, Patterns;
+  PatternLibrary Library;
 
   /// \name Messages. Each is printed once, however often its text is expanded.
   /// @{

@@ -1,10 +1,11 @@
 //===- Syntax.cpp - Building and reading the syntax tree ------------------===//
 
 #include "Syntax.h"
-#include "llvm/ADT/StringSwitch.h"
+#include "fvs/IR/Precedence.h"
 
 using namespace fvs;
 using namespace fvs::frontend;
+using namespace fvs::precedence;
 
 bool Node::has(StringRef Keyword) const {
   return llvm::any_of(all(Word),
@@ -111,34 +112,6 @@ void TreeBuilder::applySuffixes(size_t Mark) {
   Stack.resize(Mark + 1);
 }
 
-namespace {
-enum Precedence {
-  Choice,
-  Implication,
-  Disjunction,
-  Conjunction,
-  Equality,
-  Relation,
-  Interval,
-  Sum,
-  Product,
-  Unary
-};
-} // namespace
-
-static Precedence precedence(StringRef Operator) {
-  return llvm::StringSwitch<Precedence>(Operator)
-      .Case("?", Choice)
-      .Case("=>", Implication)
-      .Case("||", Disjunction)
-      .Case("&&", Conjunction)
-      .Cases("==", "!=", Equality)
-      .Case("..", Interval)
-      .Cases("+", "-", Sum)
-      .Cases("*", "/", "%", Product)
-      .Default(Relation);
-}
-
 /// Takes from \p Rest an expression with no operator looser than \p Least.
 Node *TreeBuilder::climb(ArrayRef<Node *> &Rest, int Least, unsigned Depth) {
   auto Take = [&] { return std::exchange(Rest, Rest.drop_front()).front(); };
@@ -161,9 +134,9 @@ Node *TreeBuilder::climb(ArrayRef<Node *> &Rest, int Least, unsigned Depth) {
         climb(Rest, Left->find(Node::Name) ? Choice : Unary, Depth + 1));
     Apply(*Left, *Left, Children);
   }
-  while (!Rest.empty() && precedence(Rest[0]->Text) >= Least) {
+  while (!Rest.empty() && ofInfix(Rest[0]->Text) >= Least) {
     const Node &Operator = *Rest[0];
-    Precedence Own = precedence(Operator.Text);
+    Level Own = ofInfix(Operator.Text);
     Children = {Left};
     appendChildren(Children, Operator);
     do {

@@ -50,6 +50,30 @@ std::vector<Token> frontend::endBareProductions(ArrayRef<Token> Tokens) {
   return Result;
 }
 
+/// Makes one token of each `-[` that opens a link. A minus can come before a
+/// list or a map only if that is subscripted, as in `-[n][0]`.
+static void joinLinks(std::vector<Token> &Tokens) {
+  // For each open bracket, the minus that it is joined to, if any.
+  SmallVector<Token *> Open;
+  for (auto [I, T] : llvm::enumerate(Tokens)) {
+    if (T.is("[")) {
+      Token *Minus =
+          I && !T.AfterSpace && Tokens[I - 1].is("-") ? &T - 1 : nullptr;
+      if (Minus)
+        Minus->Text = StringRef(Minus->Text.data(), 2);
+      Open.push_back(Minus);
+    } else if (T.is("]") && !Open.empty()) {
+      if (Token *Minus = Open.pop_back_val(); Minus && Tokens[I + 1].is("["))
+        Minus->Text = Minus->Text.drop_back();
+    }
+  }
+  Tokens.erase(std::unique(Tokens.begin(), Tokens.end(),
+                           [](const Token &A, const Token &B) {
+                             return A.is("-[") && A.Text.end() == B.Text.end();
+                           }),
+               Tokens.end());
+}
+
 std::vector<Token> frontend::lex(Diagnostics &Diags, StringRef Text) {
   std::vector<Token> Tokens;
   unsigned NumInvalid = 0;
@@ -62,12 +86,10 @@ std::vector<Token> frontend::lex(Diagnostics &Diags, StringRef Text) {
           Lexer::explain(T));
       ++NumInvalid;
     }
-    if (T.is("[") && !T.AfterSpace && !Tokens.empty() && Tokens.back().is("-"))
-      Tokens.back().Text = StringRef(T.Text.data() - 1, 2);
-    else
-      Tokens.push_back(T);
+    Tokens.push_back(T);
   } while (Tokens.back().K != Token::End && NumInvalid < MaxSyntaxErrors);
   if (NumInvalid)
     Tokens.clear();
+  joinLinks(Tokens);
   return Tokens;
 }

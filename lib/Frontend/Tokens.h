@@ -10,8 +10,8 @@ namespace fvs::frontend {
 
 constexpr unsigned MaxSyntaxErrors = 50;
 
-/// The tokens of \p Text up to the End, with `-[` as one; none if any is
-/// malformed, which is reported.
+/// The tokens of \p Text up to the End, with a link's `-[` as one; none if any
+/// is malformed, which is reported.
 std::vector<Token> lex(Diagnostics &Diags, StringRef Text);
 
 /// Adds the `;` for which a line end stands after a bare production. It has no

@@ -1,26 +1,13 @@
 //===- PrintExpr.cpp - Expressions, as people write them ------------------===//
 
 #include "fvs/IR/Alphabet.h"
+#include "fvs/IR/Precedence.h"
 #include "fvs/Support/Lexer.h"
 
 using namespace fvs;
+using namespace fvs::precedence;
 
 namespace {
-
-/// From the loosest to the tightest.
-enum Precedence {
-  Lowest,
-  Choice,
-  Implication,
-  Disjunction,
-  Conjunction,
-  Equality,
-  Relation,
-  Sum,
-  Product,
-  Prefix,
-  Primary
-};
 
 class Printer {
 public:
@@ -42,50 +29,24 @@ private:
 
 } // namespace
 
-static Precedence precedence(const Expr &E) {
+static Level levelOf(const Expr &E) {
   switch (E.K) {
   case Expr::Convert:
-    return precedence(E.op(0));
+    return levelOf(E.op(0));
   case Expr::Forall:
   case Expr::Exists:
   case Expr::Range:
     return Lowest;
-  case Expr::Conditional:
-    return Choice;
-  case Expr::Implies:
-    return Implication;
-  case Expr::Or:
-    return Disjunction;
-  case Expr::And:
-    return Conjunction;
-  case Expr::Equal:
-  case Expr::NotEqual:
-    return Equality;
-  case Expr::Less:
-  case Expr::LessEqual:
-  case Expr::Greater:
-  case Expr::GreaterEqual:
-  case Expr::In:
-    return Relation;
-  case Expr::Add:
-  case Expr::Subtract:
-  case Expr::Join:
-  case Expr::Difference:
-    return Sum;
-  case Expr::Multiply:
-  case Expr::Divide:
-  case Expr::Remainder:
-    return Product;
   case Expr::Not:
   case Expr::Negate:
-    return Prefix;
+    return Unary;
   default:
-    return Primary;
+    return ofInfix(Expr::spelling(E.K));
   }
 }
 
 void Printer::print(const Expr &E, int Least) {
-  bool NeedsParentheses = precedence(E) < Least;
+  bool NeedsParentheses = levelOf(E) < Least;
   if (NeedsParentheses)
     OS << '(';
   printBare(E);
@@ -144,7 +105,7 @@ void Printer::printBinder(const Expr &E) {
 }
 
 void Printer::printBare(const Expr &E) {
-  Precedence Own = precedence(E);
+  Level Own = levelOf(E);
   switch (E.K) {
   case Expr::Constant:
     return Ctx.print(OS, *E.Ty, E.Imm);
@@ -210,9 +171,9 @@ void Printer::printBare(const Expr &E) {
   default:
     break;
   }
-  if (Own >= Prefix) {
+  if (Own >= Unary) {
     OS << Expr::spelling(E.K);
-    return Own == Prefix ? print(E.op(0), Prefix) : printList(E.Ops, "()");
+    return Own == Unary ? print(E.op(0), Unary) : printList(E.Ops, "()");
   }
   for (auto [I, Op] : llvm::enumerate(E.Ops)) {
     if (I)
