@@ -9,7 +9,7 @@ git ls-files -z '*.py' | xargs -0 flake8
 git ls-files '*.py' | xargs -n1 dirname | sort -u | while read -r folder; do
   mypy --no-error-summary "$folder"/*.py
 done
-git ls-files -z 'lib/*.cpp' 'tools/*.cpp' 'unittests/*.cpp' |
+git ls-files -z 'lib/*.cpp' 'tools/*.cpp' 'unittests/*.cpp' 'utils/*.cpp' |
   xargs -0 -n1 -P"$(nproc)" clang-tidy-19 -p build --quiet 2>&1 |
   { grep -v 'warnings\? generated' || true; }
 echo "Lint found nothing"

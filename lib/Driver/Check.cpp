@@ -34,15 +34,19 @@ static constexpr Engine Engines[] = {
     {"pvs", checkWithPVS},
 };
 
+std::vector<StringRef> fvs::engineNames() {
+  std::vector<StringRef> Names;
+  for (const Engine &E : Engines)
+    Names.push_back(E.Name);
+  return Names;
+}
+
 static Expected<const Engine &> findEngine(StringRef Name) {
-  SmallVector<StringRef> Names;
-  for (const Engine &E : Engines) {
+  for (const Engine &E : Engines)
     if (E.Name == Name)
       return E;
-    Names.push_back(E.Name);
-  }
   return inputError("there is no engine named '" + Name +
-                    "'; the engines are " + llvm::join(Names, ", "));
+                    "'; the engines are " + llvm::join(engineNames(), ", "));
 }
 
 Expected<CheckRequest> fvs::selectedUnits(const Compilation &C) {

@@ -5,6 +5,7 @@
 #include "fvs/Driver/Tool.h"
 #include "fvs/Driver/VerifyDiagnostics.h"
 #include "fvs/IR/Verifier.h"
+#include "llvm/Support/PrettyStackTrace.h"
 
 using namespace fvs;
 
@@ -22,6 +23,8 @@ Error fvs::compile(Compilation &C, const Pipeline &Passes,
   if (Error E = lowerTo(C, Target.NeedsFlat ? Form::Flat : Form::Any))
     return E;
   C.Limits.clearProgress();
+  llvm::PrettyStackTraceFormat Running("Running the backend '%s'",
+                                       Target.Name.str().c_str());
   return Target.Emit(C, Options, OS);
 }
 

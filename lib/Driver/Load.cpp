@@ -9,6 +9,7 @@
 #include "fvs/Transforms/Slicing.h"
 #include "fvs/WSAT/WSAT.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -16,8 +17,14 @@ using namespace fvs;
 namespace path = llvm::sys::path;
 
 static constexpr unsigned MaxImportDepth = 200;
-static constexpr StringRef Extensions =
-    "fvs, ga, rg, model, spec, air, hoa, aut, att or dot";
+/// For what people type; the parser needs 50 times a file's size in memory.
+static constexpr uint64_t MaxSourceMegabytes = 32;
+
+ArrayRef<StringRef> fvs::inputExtensions() {
+  static constexpr StringRef Extensions[] = {
+      "fvs", "ga", "rg", "model", "spec", "air", "hoa", "aut", "att", "dot"};
+  return Extensions;
+}
 
 namespace {
 
@@ -34,6 +41,8 @@ public:
   Error finish();
 
 private:
+  StringRef kindOf(StringRef Path, unsigned Depth) const;
+
   Compilation &C;
   llvm::DenseSet<llvm::sys::fs::UniqueID> Seen;
   std::vector<ParsedFile> Parsed;
@@ -50,24 +59,30 @@ bool Loader::isNew(StringRef Path) {
          Seen.insert(Id).second;
 }
 
+StringRef Loader::kindOf(StringRef Path, unsigned Depth) const {
+  if (!Depth && !C.Options.From.empty())
+    return StringRef(C.Options.From).ltrim('.');
+  return Path == "-" ? "air" : path::extension(Path).ltrim('.');
+}
+
 void Loader::loadFile(StringRef Path, Location From, unsigned Depth) {
   if (!isNew(Path))
     return;
   if (Depth > MaxImportDepth)
     return C.Diags.error(From, "imports nest more than " +
                                    Twine(MaxImportDepth) + " files deep");
-  if (Expected<StringRef> Text = C.Diags.loadText(Path, From))
+  StringRef Kind = kindOf(Path, Depth);
+  bool IsBulk = Kind.equals_insensitive("air") || automatonFormatOf(Kind);
+  if (Expected<StringRef> Text = C.Diags.loadText(
+          Path, From,
+          IsBulk ? Diagnostics::MaxFileMegabytes : MaxSourceMegabytes))
     add({Path, *Text}, From, Depth);
   else
     C.Diags.report(Text.takeError());
 }
 
 void Loader::add(Source File, Location From, unsigned Depth) {
-  StringRef Kind = path::extension(File.Path).ltrim('.');
-  if (!Depth && !C.Options.From.empty())
-    Kind = StringRef(C.Options.From).ltrim('.');
-  else if (File.Path == "-")
-    Kind = "air";
+  StringRef Kind = kindOf(File.Path, Depth);
   if (Kind.equals_insensitive("air")) {
     if (Error E = readModule(C.M, C.Diags, File.Text)) {
       C.Diags.report(std::move(E));
@@ -94,7 +109,8 @@ void Loader::add(Source File, Location From, unsigned Depth) {
   if (!Lang)
     return C.Diags.error(
         From, "cannot tell what '" + File.Path + "' is: its extension" +
-                  (Depth ? "" : ", or --from,") + " must be " + Extensions);
+                  (Depth ? "" : ", or --from,") + " must be one of " +
+                  llvm::join(inputExtensions(), ", "));
 
   Expected<ParsedFile> Result =
       parseFile(C.M.Ctx, C.Diags, Stem, File.Text, *Lang);
@@ -138,4 +154,22 @@ Error fvs::loadFiles(Compilation &C) {
   for (StringRef Path : C.Options.Files)
     L.loadFile(Path);
   return L.finish();
+}
+
+static void printForMake(StringRef Path, raw_ostream &OS) {
+  llvm::SmallString<128> Absolute(Path);
+  std::ignore = llvm::sys::fs::make_absolute(Absolute);
+  for (char C : Absolute)
+    OS << (C == '$' ? "$" : C == ' ' || C == '#' ? "\\" : "") << C;
+}
+
+void fvs::printDependencies(Compilation &C, StringRef Target, raw_ostream &OS) {
+  printForMake(Target, OS);
+  OS << ':';
+  const llvm::SourceMgr &Sources = C.Diags.sources();
+  for (unsigned Id = 1; Id <= Sources.getNumBuffers(); ++Id)
+    if (StringRef Path = Sources.getMemoryBuffer(Id)->getBufferIdentifier();
+        llvm::sys::fs::is_regular_file(Path))
+      printForMake(Path, OS << " \\\n  ");
+  OS << '\n';
 }

@@ -284,7 +284,7 @@ static Error runBisim(Compilation &C, StringRef Parameter) {
   return Error::success();
 }
 
-ArrayRef<Pass> fvs::allPasses() {
+ArrayRef<Pass> fvs::builtinPasses() {
   static constexpr Pass Passes[] = {
       {"tableau", "", "Lower rules to automata", Form::Any, Keeps::Branching,
        runTableau},

@@ -3,6 +3,7 @@
 #include "fvs/Driver/Peers.h"
 #include "fvs/Check/CheckSystem.h"
 #include "fvs/Peers/Peers.h"
+#include "fvs/Support/Output.h"
 #include "llvm/Support/Path.h"
 
 using namespace fvs;
@@ -108,7 +109,7 @@ Error ChartWriter::write() const {
     std::string Name = Path.drop_back(Extension.size()).str() +
                        (Index ? "-" + std::to_string(Index + 1) : "") +
                        Extension.str();
-    if (Error E = llvm::writeToOutput(Name, [&](raw_ostream &OS) {
+    if (Error E = writeFile(Name, [&](raw_ostream &OS) {
           isSVG(Path) ? Run.printSVG(OS) : Run.printMermaid(OS);
           return Error::success();
         }))

@@ -10,6 +10,19 @@
 
 using namespace fvs;
 
+static std::vector<Pass> &registry() {
+  static std::vector<Pass> Passes = builtinPasses();
+  return Passes;
+}
+
+void fvs::registerPass(const Pass &P) {
+  if (llvm::any_of(registry(), [&](auto &Old) { return Old.Name == P.Name; }))
+    llvm::report_fatal_error("two passes are named '" + P.Name + "'", false);
+  registry().push_back(P);
+}
+
+ArrayRef<Pass> fvs::allPasses() { return registry(); }
+
 /// The length of the first pass in \p Text. A comma within a parameter does not
 /// end it.
 static size_t firstPassLength(StringRef Text) {
@@ -26,6 +39,7 @@ static size_t firstPassLength(StringRef Text) {
 
 Expected<Pipeline> Pipeline::parse(StringRef Text) {
   Pipeline Result;
+  Result.Text = Text;
   for (Text = Text.trim(); !Text.empty();) {
     size_t Length = firstPassLength(Text);
     StringRef Step = Text.take_front(Length).trim();
@@ -82,7 +96,8 @@ Error Pipeline::run(Compilation &C) const {
     std::string Name = P->Name.str();
     if (!Parameter.empty())
       Name += "<" + Parameter + ">";
-    llvm::PrettyStackTraceFormat Running("Running pass '%s'", Name.c_str());
+    llvm::PrettyStackTraceFormat Running(
+        "Running pass '%s' of the pipeline '%s'", Name.c_str(), Text.c_str());
     {
       llvm::TimeRegion Timed(Report ? &Timers.emplace_back(Name, Name, *Report)
                                     : nullptr);

@@ -15,6 +15,8 @@ static constexpr StringRef KindNames[] = {
 
 StringRef fvs::nameOf(CheckKind Kind) { return KindNames[unsigned(Kind)]; }
 
+ArrayRef<StringRef> fvs::checkKindNames() { return KindNames; }
+
 StringRef fvs::nameOf(Verdict Result) {
   static constexpr StringRef Names[] = {"holds", "fails", "unknown"};
   return Names[unsigned(Result)];

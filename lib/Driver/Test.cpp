@@ -3,6 +3,7 @@
 #include "fvs/Driver/Test.h"
 #include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Tool.h"
+#include "fvs/Support/Output.h"
 #include "fvs/Testing/Suite.h"
 #include "fvs/Testing/SuiteText.h"
 #include "llvm/Support/FileSystem.h"
@@ -332,11 +333,11 @@ Expected<ExitCode> fvs::runTest(Compilation &C, const TestOptions &Options,
       break;
   }
   if (!Options.JUnit.empty())
-    if (Error E = llvm::writeToOutput(Options.JUnit, [&](raw_ostream &To) {
+    if (Error E = writeFile(Options.JUnit, [&](raw_ostream &To) {
           S.JUnit.print(To);
           return Error::success();
         }))
-      return inputError("cannot write " + toString(std::move(E)));
+      return E;
   return S.NumFailed || S.HasModelError ? ExitCode::Fails
          : S.IsUndecided                ? ExitCode::Undecided
                                         : ExitCode::Holds;

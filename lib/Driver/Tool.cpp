@@ -1,14 +1,14 @@
 //===- Tool.cpp - What the command-line tools share -----------------------===//
 
 #include "fvs/Driver/Tool.h"
+#include "fvs/Driver/Endings.h"
+#include "fvs/Driver/Help.h"
 #include "fvs/Driver/Load.h"
 #include "fvs/IR/Network.h"
+#include "fvs/Support/Output.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/PrettyStackTrace.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/Threading.h"
-#include <thread>
 
 using namespace fvs;
 namespace cl = llvm::cl;
@@ -90,9 +90,20 @@ static cl::opt<std::string>
              cl::desc("The values of xsd:int in a .spec file (default: 0..1)"),
              Shared());
 
-void fvs::parseCommandLine(int Argc, char **Argv, StringRef Overview) {
-  llvm::setBugReportMsg("This is a bug in fvs. Please report it, with the "
-                        "input and the trace below.\n");
+void fvs::parseCommandLine(int Argc, char **Argv, StringRef Tool,
+                           StringRef Overview) {
+  // The shell's completion and the build ask for these; people do not.
+  StringRef First = Argc > 1 ? Argv[1] : "";
+  if (First == "--complete" || First == "--man-page") {
+    Error E = writeFile("-", [&](raw_ostream &OS) {
+      if (First == "--complete")
+        printCompletions(SmallVector<StringRef>(Argv + 2, Argv + Argc), OS);
+      else
+        printManPage(Tool, Overview, OS);
+      return Error::success();
+    });
+    std::exit(E ? int(Diagnostics().report(std::move(E))) : 0);
+  }
   Files.emplace(cl::Positional, cl::desc("<files>"), InEachCommand());
   cl::HideUnrelatedOptions(toolOptions());
   cl::SetVersionPrinter([](raw_ostream &OS) { OS << "fvs " FVS_VERSION "\n"; });
@@ -119,20 +130,6 @@ std::optional<double> fvs::parseSeconds(StringRef Text) {
       Text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}});
 }
 
-/// Searches watch the clock themselves, and report what they have decided. This
-/// ends the process if it is busy elsewhere, as in one long evaluation.
-static void enforceTimeout(double Seconds) {
-  std::thread([Seconds] {
-    constexpr double Grace = 2, Longest = 1e9;
-    std::this_thread::sleep_for(std::chrono::duration<double>(
-        std::min(Seconds * 1.25 + Grace, Longest)));
-    llvm::sys::RunInterruptHandlers();
-    llvm::errs() << "error: the time ran out (--timeout) outside a search, "
-                    "such as in a large quantifier or choice\n";
-    std::_Exit(int(ExitCode::Undecided));
-  }).detach();
-}
-
 static Error readLimits(Budget &Limits) {
   Limits.MaxStates = std::min<uint64_t>(MaxStates, Budget::MostStates);
   Limits.ShowProgress = llvm::errs().is_displayed();
@@ -142,7 +139,6 @@ static Error readLimits(Budget &Limits) {
       return inputError("--timeout takes a time such as 30, 5m or 1h, not '" +
                         Timeout + "'");
     Limits.Timeout = *Seconds;
-    enforceTimeout(*Seconds);
   }
   if (MaxMemory.getNumOccurrences()) {
     StringRef Size = MaxMemory;
@@ -156,6 +152,7 @@ static Error readLimits(Budget &Limits) {
                         MaxMemory + "'");
     Limits.MaxMemory = std::max(*Bytes, 1.0);
   }
+  enforceLimits(Limits);
   return Error::success();
 }
 
@@ -186,54 +183,22 @@ Expected<std::unique_ptr<Compilation>> fvs::makeCompilation() {
 
 EmitOptions fvs::emitOptions() { return {Output, Namespace, Certify}; }
 
-static Error cannotWrite(const Twine &Why) {
-  std::string Where = Output == "-" ? "standard output" : "'" + Output + "'";
-  return inputError("cannot write " + Where + ": " + Why);
-}
-
-/// Runs \p Job, and turns a failure of \p OS into an error of ours, where LLVM
-/// would abort.
-static Expected<ExitCode>
-writeTo(llvm::raw_fd_ostream &OS,
-        function_ref<Expected<ExitCode>(raw_ostream &)> Job) {
-  Expected<ExitCode> Code = Job(OS);
-  OS.flush();
-  std::error_code Failure = OS.error();
-  OS.clear_error();
-  if (Code && Failure)
-    return cannotWrite(Failure.message());
-  return Code;
+Error fvs::writeOutput(StringRef Path,
+                       function_ref<Error(raw_ostream &)> Write) {
+  namespace fs = llvm::sys::fs;
+  for (const std::string &Input : *Files)
+    if (Path != "-" && fs::equivalent(Input, Path) &&
+        fs::is_regular_file(Input))
+      return inputError("cannot write '" + Path + "': it is an input");
+  return writeFile(Path, Write);
 }
 
 Expected<ExitCode>
 fvs::withOutput(function_ref<Expected<ExitCode>(raw_ostream &)> Job) {
-  namespace fs = llvm::sys::fs;
-  if (Output == "-")
-    return writeTo(llvm::outs(), Job);
-  for (const std::string &Input : *Files)
-    if (fs::equivalent(Input, Output) && fs::is_regular_file(Input))
-      return cannotWrite("it is an input");
-
-  // Renaming a finished file over a device or a pipe would destroy that.
-  if (fs::exists(Output) && !fs::is_regular_file(Output)) {
-    std::error_code Failure;
-    llvm::raw_fd_ostream OS(Output, Failure);
-    if (Failure)
-      return cannotWrite(Failure.message());
-    return writeTo(OS, Job);
-  }
-  llvm::SmallString<128> Target;
-  if (fs::real_path(Output, Target))
-    Target = Output;
-  Expected<fs::TempFile> Temp = fs::TempFile::create(Target + ".tmp-%%%%%%");
-  if (!Temp)
-    return cannotWrite(toString(Temp.takeError()));
-  llvm::raw_fd_ostream OS(Temp->FD, false);
-  Expected<ExitCode> Code = writeTo(OS, Job);
-  if (!Code)
-    return llvm::joinErrors(Code.takeError(), Temp->discard());
-  if (Error E = Temp->keep(Target))
-    return cannotWrite(toString(std::move(E)));
+  ExitCode Code = ExitCode::Holds;
+  if (Error E = writeOutput(
+          Output, [&](raw_ostream &OS) { return Job(OS).moveInto(Code); }))
+    return E;
   return Code;
 }
 

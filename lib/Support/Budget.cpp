@@ -10,21 +10,22 @@ using namespace fvs;
 static constexpr double MemoryCheckSeconds = 0.005;
 static constexpr double ProgressSeconds = 0.25;
 
-/// Field \p Index of a kernel file that holds numbers.
-static std::optional<uint64_t> readNumber(StringRef Path, unsigned Index = 0) {
-  auto File = llvm::MemoryBuffer::getFileAsStream(Path);
-  if (!File)
-    return std::nullopt;
-  SmallVector<StringRef> Fields;
-  (*File)->getBuffer().trim().split(Fields, ' ');
-  uint64_t Number = 0;
-  if (Index >= Fields.size() || Fields[Index].getAsInteger(10, Number))
-    return std::nullopt;
-  return Number;
+/// The first numbers of a kernel file; 0 for each that is missing.
+static std::array<uint64_t, 3> readNumbers(StringRef Path) {
+  std::array<uint64_t, 3> Numbers = {};
+  if (auto File = llvm::MemoryBuffer::getFileAsStream(Path)) {
+    StringRef Text = (*File)->getBuffer();
+    for (uint64_t &Number : Numbers) {
+      Text = Text.ltrim();
+      Text.consumeInteger(10, Number);
+    }
+  }
+  return Numbers;
 }
 
-static uint64_t residentBytes() {
-  return readNumber("/proc/self/statm", 1).value_or(0) * sysconf(_SC_PAGESIZE);
+uint64_t Budget::usedMemory() {
+  auto [Size, Resident, Shared] = readNumbers("/proc/self/statm");
+  return (Resident - Shared) * sysconf(_SC_PAGESIZE);
 }
 
 uint64_t Budget::memoryLimit() {
@@ -33,7 +34,8 @@ uint64_t Budget::memoryLimit() {
   uint64_t Allowed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   for (StringRef Path : {"/sys/fs/cgroup/memory.max",
                          "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
-    Allowed = std::min(Allowed, readNumber(Path).value_or(Allowed));
+    if (uint64_t Bytes = readNumbers(Path)[0])
+      Allowed = std::min(Allowed, Bytes);
   if (rlimit Limit; getrlimit(RLIMIT_AS, &Limit) == 0)
     Allowed = std::min<uint64_t>(Allowed, Limit.rlim_cur);
   return MaxMemory = Allowed / 2;
@@ -52,7 +54,7 @@ Error Budget::poll(uint64_t States, const Twine &What, uint64_t Reserve) {
     return Stop("the time ran out (--timeout)");
   if (Reserve || Now - LastMemoryCheck > MemoryCheckSeconds) {
     LastMemoryCheck = Now;
-    if (residentBytes() + Reserve > memoryLimit())
+    if (usedMemory() + Reserve > memoryLimit())
       return Stop("needs more than " + Twine(memoryLimit() >> 20) +
                   " MB (--max-memory)");
   }

@@ -1,7 +1,10 @@
 //===- Diagnostics.cpp - Source files, and messages about them ------------===//
 
 #include "fvs/Support/Diagnostics.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace fvs;
@@ -34,12 +37,49 @@ static size_t countPlainBytes(StringRef Text) {
   return Count;
 }
 
-Expected<StringRef> Diagnostics::loadText(StringRef Path, Location From) {
-  auto File = MemoryBuffer::getFileOrSTDIN(Path);
+/// Nothing if the file is larger than \p MaxBytes, which for a pipe shows only
+/// as it is read.
+static Expected<std::unique_ptr<MemoryBuffer>> readFile(StringRef Path,
+                                                        uint64_t MaxBytes) {
+  namespace fs = llvm::sys::fs;
+  if (fs::file_status Status;
+      Path != "-" && !fs::status(Path, Status) && fs::is_regular_file(Status)) {
+    if (Status.getSize() > MaxBytes)
+      return nullptr;
+    return llvm::errorOrToExpected(MemoryBuffer::getFile(Path));
+  }
+  Expected<fs::file_t> File =
+      Path == "-" ? fs::getStdinHandle() : fs::openNativeFileForRead(Path);
   if (!File)
-    return inputError(From, "cannot read '" + Path +
-                                "': " + File.getError().message());
-  std::unique_ptr<MemoryBuffer> Buffer = std::move(*File);
+    return File.takeError();
+  auto Close = llvm::make_scope_exit([&] {
+    if (Path != "-")
+      std::ignore = fs::closeFile(*File);
+  });
+  constexpr size_t Chunk = 1 << 16;
+  SmallVector<char, 0> Bytes;
+  for (size_t Count = 1; Count; Bytes.pop_back_n(Chunk - Count)) {
+    if (Bytes.size() > MaxBytes)
+      return nullptr;
+    Bytes.resize_for_overwrite(Bytes.size() + Chunk);
+    if (Error E = fs::readNativeFile(*File, {Bytes.end() - Chunk, Chunk})
+                      .moveInto(Count))
+      return E;
+  }
+  return std::make_unique<llvm::SmallVectorMemoryBuffer>(
+      std::move(Bytes), Path == "-" ? "<stdin>" : Path);
+}
+
+Expected<StringRef> Diagnostics::loadText(StringRef Path, Location From,
+                                          uint64_t MaxMegabytes) {
+  std::unique_ptr<MemoryBuffer> Buffer;
+  if (Error E = readFile(Path, MaxMegabytes << 20).moveInto(Buffer))
+    return inputError(From,
+                      "cannot read '" + Path + "': " + toString(std::move(E)));
+  if (!Buffer)
+    return inputError(From, "'" + Path + "' is larger than " +
+                                Twine(MaxMegabytes) +
+                                " MB, the limit for a file of its kind");
   StringRef Name = Buffer->getBufferIdentifier();
   StringRef Bytes = Buffer->getBuffer();
   ArrayRef<char> Raw(Bytes.data(), Bytes.size());

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "fvs/Support/Process.h"
+#include "fvs/Support/Output.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
@@ -48,7 +49,7 @@ std::string Workspace::path(StringRef Name) const {
 }
 
 Error Workspace::write(StringRef Name, StringRef Text) const {
-  return llvm::writeToOutput(path(Name), [&](raw_ostream &OS) {
+  return writeFile(path(Name), [&](raw_ostream &OS) {
     OS << Text;
     return Error::success();
   });

@@ -1,13 +1,14 @@
 //===- fvs.cpp - The fvs command ------------------------------------------===//
 
 #include "Command.h"
-#include "llvm/Support/InitLLVM.h"
+#include "fvs/Driver/Endings.h"
 
 using namespace fvs;
 
 int main(int Argc, char **Argv) {
-  llvm::InitLLVM Init(Argc, Argv);
-  parseCommandLine(Argc, Argv, "a compiler for the behaviour of protocols\n");
+  InitTool Init(Argc, Argv);
+  parseCommandLine(Argc, Argv, "fvs",
+                   "a compiler for the behaviour of protocols\n");
   SmallVector<StringRef> Names;
   for (const Command *C : Command::all()) {
     if (*C)

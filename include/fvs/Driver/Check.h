@@ -17,6 +17,8 @@ struct CheckOptions {
   std::string Chart;
 };
 
+std::vector<StringRef> engineNames();
+
 /// The rules and systems that the options select.
 Expected<CheckRequest> selectedUnits(const Compilation &C);
 

@@ -35,6 +35,10 @@ struct Pass {
   Error (*Run)(Compilation &, StringRef Parameter);
 };
 
+ArrayRef<Pass> builtinPasses();
+/// Adds a pass, whose name must be new, before any pipeline is parsed.
+void registerPass(const Pass &P);
+/// The built-in passes, and then the registered ones.
 ArrayRef<Pass> allPasses();
 
 /// Lowers every unit of \p C to \p Wanted.
@@ -53,6 +57,7 @@ public:
   Error run(Compilation &C) const;
 
 private:
+  std::string Text;
   std::vector<std::pair<const Pass *, std::string>> Steps;
 };
 

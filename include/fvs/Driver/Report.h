@@ -16,6 +16,7 @@ namespace fvs {
 StringRef nameOf(CheckKind Kind);
 StringRef nameOf(Verdict Result);
 Expected<CheckKind> parseCheckKind(StringRef Name);
+ArrayRef<StringRef> checkKindNames();
 
 /// Prints the steps as a text log, so that they can be pasted into one.
 void printTrace(raw_ostream &OS, Context &Ctx, const Trace &T,

@@ -13,7 +13,8 @@ llvm::cl::OptionCategory &toolOptions();
 
 /// Parses the command line, on which bad usage exits with code 2. Every tool
 /// and subcommand has the options of InputOptions, the limits, and -o.
-void parseCommandLine(int Argc, char **Argv, StringRef Overview);
+void parseCommandLine(int Argc, char **Argv, StringRef Tool,
+                      StringRef Overview);
 
 /// A compilation with the options and limits of the command line, and nothing
 /// loaded.
@@ -27,6 +28,9 @@ std::optional<double> parseSeconds(StringRef Text);
 /// only if Job gives an exit code and no error.
 Expected<ExitCode>
 withOutput(function_ref<Expected<ExitCode>(raw_ostream &)> Job);
+
+/// writeFile(), but never over one of the inputs.
+Error writeOutput(StringRef Path, function_ref<Error(raw_ostream &)> Write);
 
 /// The outcome of a job that has no verdict.
 inline Expected<ExitCode> holdsUnless(Error E) {

@@ -37,11 +37,13 @@ public:
   /// Removes the progress line; call it before printing results.
   void clearProgress();
 
+  /// In bytes. Files that are only mapped do not count as used.
+  uint64_t memoryLimit();
+  static uint64_t usedMemory();
+
 private:
   using Clock = std::chrono::steady_clock;
   static constexpr unsigned CallsPerPoll = 64;
-
-  uint64_t memoryLimit();
 
   Clock::time_point Start = Clock::now();
   double LastMemoryCheck = 0, LastProgress = 0;

@@ -12,6 +12,8 @@ namespace fvs {
 /// clang-style messages about them. SourceMgr's handler can intercept those.
 class Diagnostics {
 public:
+  static constexpr uint64_t MaxFileMegabytes = 4096;
+
   llvm::SourceMgr &sources() { return Sources; }
 
   /// Keeps \p Buffer, and returns its text.
@@ -20,7 +22,8 @@ public:
   /// Loads \p Path, or standard input for "-", as UTF-8 without a byte-order
   /// mark. It takes UTF-8, and UTF-16 with a mark. \p From is what names the
   /// file, if anything does. The text is followed by a null byte.
-  Expected<StringRef> loadText(StringRef Path, Location From = {});
+  Expected<StringRef> loadText(StringRef Path, Location From = {},
+                               uint64_t MaxMegabytes = MaxFileMegabytes);
 
   void error(Location Loc, const Twine &Message);
   void warning(Location Loc, const Twine &Message);
