@@ -31,13 +31,27 @@ function(add_fvs_subdirectories root)
   endforeach()
 endfunction()
 
+# Other projects know an installed target as FVS::NAME, however they got fvs.
+function(fvs_export target name set)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  if(PROJECT_IS_TOP_LEVEL)
+    install(TARGETS ${target} EXPORT ${set})
+  endif()
+endfunction()
+
 # add_fvs_library(FVSName DEPENDENCY...): the dependencies state the layering.
 function(add_fvs_library name)
   fvs_glob_sources(sources)
   add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(${name} PUBLIC cxx_std_20)
   target_link_libraries(${name} PUBLIC ${ARGN})
   fvs_set_options(${name})
+  string(REGEX REPLACE "^FVS" "" short ${name})
+  add_library(FVS::${short} ALIAS ${name})
+  fvs_export(${name} ${short} FVSLibraries)
 endfunction()
 
 function(add_fvs_executable name)
@@ -52,6 +66,14 @@ function(add_fvs_tool name)
   add_fvs_executable(${name} ${ARGN})
   if(FVS_STATIC)
     target_link_options(${name} PRIVATE -static)
+  endif()
+  add_executable(FVS::${name} ALIAS ${name})
+  fvs_export(${name} ${name} FVSTools)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(page ${CMAKE_CURRENT_BINARY_DIR}/${name}.1)
+    add_custom_command(TARGET ${name} POST_BUILD
+                       COMMAND ${name} --man-page > ${page} BYPRODUCTS ${page})
+    install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   endif()
 endfunction()
 

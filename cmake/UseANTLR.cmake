@@ -1,4 +1,4 @@
-# Defines fvs::ANTLR, the static C++ runtime, and fvs_generate_parser().
+# Finds ANTLR and its C++ runtime, and defines fvs_generate_parser().
 
 find_program(ANTLR_TOOL NAMES antlr4 antlr REQUIRED)
 get_filename_component(antlr_prefix ${ANTLR_TOOL} DIRECTORY)
@@ -25,10 +25,6 @@ if(NOT ANTLR_TOOL_VERSION ${antlr_matches} 4.10)
     "set ANTLR_TOOL, ANTLR_INCLUDE_DIR and ANTLR_LIBRARY to a matching set")
 endif()
 
-add_library(fvs::ANTLR INTERFACE IMPORTED GLOBAL)
-target_include_directories(fvs::ANTLR INTERFACE ${ANTLR_INCLUDE_DIR})
-target_link_libraries(fvs::ANTLR INTERFACE ${ANTLR_LIBRARY})
-
 # fvs_generate_parser(TARGET GRAMMAR): a library of the parser for a .g4 file,
 # which may import the others in its folder.
 function(fvs_generate_parser target grammar)
@@ -44,8 +40,10 @@ function(fvs_generate_parser target grammar)
     DEPENDS ${grammars}
     COMMENT "Generating the parser for ${name}.g4")
   add_library(${target} STATIC ${output}/${name}Parser.cpp)
-  target_include_directories(${target} SYSTEM PUBLIC ${output})
-  target_link_libraries(${target} PUBLIC fvs::ANTLR)
+  target_include_directories(${target} SYSTEM PUBLIC
+    $<BUILD_INTERFACE:${output}> $<BUILD_INTERFACE:${ANTLR_INCLUDE_DIR}>)
+  target_link_libraries(${target} PUBLIC ${ANTLR_LIBRARY})
+  fvs_export(${target} GeneratedParser FVSLibraries)
   # Older tools write u8"" literals where they mean char.
   target_compile_options(${target} PRIVATE
     -fno-char8_t -w -ffunction-sections -fdata-sections)

@@ -1,8 +1,12 @@
 # Defines fvs::LLVM: ADT and Support, linked statically.
 
-file(GLOB llvm_hints /usr/lib/llvm-19/lib/cmake/llvm
-                     /usr/lib/llvm-2[0-9]/lib/cmake/llvm)
-find_package(LLVM REQUIRED QUIET CONFIG HINTS ${llvm_hints})
+# An installed fvs names the LLVM that it was built with.
+if(NOT fvs_llvm_hints AND NOT EXISTS "$ENV{CONDA_PREFIX}/lib/cmake/llvm")
+  file(GLOB fvs_llvm_hints /usr/lib/llvm-19/lib/cmake/llvm
+                           /usr/lib/llvm-2[0-9]/lib/cmake/llvm)
+endif()
+find_package(LLVM ${fvs_llvm_version} REQUIRED QUIET CONFIG
+             HINTS ${fvs_llvm_hints})
 if(LLVM_VERSION_MAJOR LESS 19)
   message(FATAL_ERROR "fvs needs LLVM 19 or later, and found "
                       "${LLVM_PACKAGE_VERSION}; set LLVM_DIR")

@@ -33,6 +33,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 for feature, program in {
     "clang": "clang++",
     "dot": "dot",
+    "dpkg": "dpkg-deb",
     "gcc": "g++",
     "openfst": "fstequivalent",
     "pvs": "proveit",
@@ -42,6 +43,9 @@ for feature, program in {
     if shutil.which(program, path=path):
         config.available_features.add(feature)
 
+if config.sanitizers:
+    config.available_features.add("sanitized")
+
 corpus = os.environ.get(
     "FVS_CORPUS", os.path.join(config.fvs_source_dir, "..", "shared", "corpus"))
 if os.path.isdir(corpus):
@@ -49,6 +53,10 @@ if os.path.isdir(corpus):
 
 config.substitutions += [
     ("%python", sys.executable),
+    ("%build", config.fvs_binary_dir),
+    ("%cmake", config.cmake),
+    ("%cpack", config.cpack),
+    ("%toolchain", config.toolchain),
     ("%corpus", corpus),
     ("%cases", os.path.join(config.test_source_root, "Inputs")),
     ("%docs", os.path.join(config.fvs_source_dir, "docs")),

@@ -3,6 +3,7 @@
 # and then does one of:
 #   utils/build.sh          nothing more
 #   utils/build.sh demo     runs the NegotiateStream example
+#   utils/build.sh package  makes a Debian package in build/
 #   utils/build.sh test     runs every test
 #   utils/build.sh lint     runs the formatters and linters in checking mode
 #   utils/build.sh bench    runs the benchmarks; further arguments name suites
@@ -11,17 +12,18 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 job=${1:-build}
-packages=(antlr4 cmake g++ libantlr4-runtime-dev libexpat1-dev libgtest-dev
-          libzstd-dev lld-19
-          llvm-19-dev llvm-19-tools ninja-build python3 zlib1g-dev)
-oracles=(clang graphviz libfst-tools spin)
+packages=(antlr4 cmake g++ graphviz libantlr4-runtime-dev libexpat1-dev
+          libgtest-dev libzstd-dev lld-19 llvm-19-dev llvm-19-tools make
+          ninja-build python3 zlib1g-dev)
+oracles=(clang libfst-tools spin)
 targets=(fvs fvs-opt)
 case $job in
   build | demo) ;;
+  package) packages+=(dpkg-dev) ;;
   test) packages+=("${oracles[@]}") targets=(all) ;;
   lint) packages+=(clang-format-19 clang-tidy-19 flake8 git mypy) ;;
   bench) packages+=("${oracles[@]}" foma mawk mona ragel rumur time) ;;
-  *) echo "usage: $0 [demo | test | lint | bench [SUITE...]]" >&2; exit 2 ;;
+  *) echo "usage: $0 [demo | package | test | lint | bench [SUITE...]]" >&2; exit 2 ;;
 esac
 
 install_packages() {
@@ -61,6 +63,7 @@ cmake --build build --parallel "$(nproc)" --target "${targets[@]}"
 export PATH=$PWD/build/bin:$PATH:$PWD/build/spot/bin
 case $job in
   demo) examples/negotiate-stream/demo.sh ;;
+  package) (cd build && cpack) ;;
   test) install_spot && cmake --build build --target check-fvs ;;
   lint) utils/lint.sh ;;
   bench) install_spot && python3 utils/bench/run.py "${@:2}" ;;
