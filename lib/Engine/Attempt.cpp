@@ -10,41 +10,6 @@
 
 using namespace fvs;
 
-void GuardedSystem::addConjuncts(const Expr *E, Conjuncts &Result) {
-  if (E && E->K == Expr::And)
-    for (const Expr *Op : E->Ops)
-      addConjuncts(Op, Result);
-  else if (E)
-    Result.push_back(E);
-}
-
-GuardedSystem::Solution
-GuardedSystem::findSolution(ArrayRef<const Expr *> All, bool IsLarge,
-                            function_ref<bool(const Expr &)> IsUnknown) {
-  auto Reads = [&](const Expr &E) {
-    bool Found = false;
-    E.walk([&](const Expr &Part) { Found |= IsUnknown(Part); });
-    return Found;
-  };
-  for (const Expr *E : All) {
-    if (E->K == Expr::Equal || E->K == Expr::In)
-      for (unsigned Side = 0; Side != (E->K == Expr::In ? 1 : 2); ++Side)
-        if (IsUnknown(E->op(Side)) && !Reads(E->op(1 - Side)))
-          return {E->Ops[1 - Side], E->K == Expr::In};
-    if (!IsLarge && Reads(*E))
-      break;
-  }
-  return {};
-}
-
-GuardedSystem::Solution
-GuardedSystem::solveParameter(ArrayRef<const Expr *> All, bool IsLarge,
-                              const Event &Ev, unsigned Param) {
-  return findSolution(All, IsLarge, [&](const Expr &E) {
-    return E.K == Expr::Argument && E.Ev == &Ev && E.Imm == Param;
-  });
-}
-
 Failure GuardedSystem::tooManyValues(StringRef Name, const Type &T,
                                      Location Loc) {
   return {
@@ -169,7 +134,7 @@ void GuardedSystem::Attempt::fire(const Action &Fixed, MoveSink To) {
   bindNext();
 }
 
-GuardedSystem::Solution GuardedSystem::Attempt::solution(unsigned Param) const {
+Solution GuardedSystem::Attempt::solution(unsigned Param) const {
   return Sys.Solutions[Act->Transition][Param];
 }
 

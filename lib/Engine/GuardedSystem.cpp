@@ -27,10 +27,7 @@ GuardedSystem::GuardedSystem(Module &M, const GuardedAutomaton &A)
       Name.insert(0, controlName(T.From) + " -> " + controlName(T.To) + ": ");
     Origins.push_back({std::move(Name), T.Loc});
 
-    Conjuncts All;
-    addConjuncts(T.Guard, All);
-    for (size_t I = 0; I != T.Body.size() && T.Body[I].K == Stmt::Require; ++I)
-      addConjuncts(T.Body[I].Val, All);
+    Conjuncts All = conditionsOf(T);
     Solutions.emplace_back();
     for (unsigned Param = 0; Param != numParams(T); ++Param)
       Solutions.back().push_back(solveParameter(

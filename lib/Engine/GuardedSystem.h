@@ -4,6 +4,7 @@
 #define FVS_LIB_ENGINE_GUARDEDSYSTEM_H
 
 #include "Executor.h"
+#include "fvs/Engine/Solve.h"
 
 namespace fvs {
 
@@ -37,18 +38,9 @@ public:
 private:
   class Attempt;
 
-  /// Up to here, trying every value of a type costs little.
-  static constexpr uint64_t FewValues = 4096;
   static constexpr unsigned MaxNesting = 32;
 
   using Arguments = SmallVector<std::optional<Value>, 4>;
-  using Conjuncts = SmallVector<const Expr *, 4>;
-
-  /// Some unknown is Source, or with IsMember, is in it.
-  struct Solution {
-    const Expr *Source = nullptr;
-    bool IsMember = false;
-  };
 
   /// A transition with some of its parameters, and its first choice, fixed.
   struct Action {
@@ -69,14 +61,6 @@ private:
   static size_t numParams(const Transition &T) {
     return T.Ev ? T.Ev->Params.size() : 0;
   }
-  static void addConjuncts(const Expr *E, Conjuncts &Result);
-  /// A conjunct that fixes the unknown. Solving skips the errors that earlier
-  /// conjuncts would meet at other values, so it does not pass one that reads
-  /// the unknown unless \p IsLarge leaves no other way.
-  static Solution findSolution(ArrayRef<const Expr *> All, bool IsLarge,
-                               function_ref<bool(const Expr &)> IsUnknown);
-  static Solution solveParameter(ArrayRef<const Expr *> All, bool IsLarge,
-                                 const Event &Ev, unsigned Param);
   static Failure tooManyValues(StringRef Name, const Type &T, Location Loc);
 
   Answer answer(const Instance &I, StateView &S);

@@ -12,12 +12,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "MachineSystem.h"
+#include "fvs/Engine/Solve.h"
 
 using namespace fvs;
 
 static constexpr size_t MaxPlans = 1 << 18;
-/// A `let` with more values than this takes its value from a step.
-static constexpr uint64_t FewValues = 4096;
 
 template <typename T> static void appendAll(T &To, T From) {
   if (To.empty())
@@ -174,7 +173,7 @@ MachineSystem::Plans MachineSystem::stepPattern(const Part &T, Plan P) {
         Q.Bindings.emplace_back(Var, Q.Cells[Cell + 1]);
         return {std::move(Q)};
       }
-      if (M.Ctx.countValues(*Var->Ty).value_or(UINT64_MAX) > FewValues) {
+      if (isLarge(M.Ctx, *Var->Ty)) {
         Q.Open.push_back(Read);
         return {std::move(Q)};
       }

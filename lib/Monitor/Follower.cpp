@@ -5,20 +5,21 @@
 #include "fvs/Engine/LookAhead.h"
 #include "fvs/Engine/Sampling.h"
 #include "fvs/IR/Composition.h"
+#include "fvs/Monitor/SafeStates.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace fvs;
 
 /// The most runs that may fit one trace.
 static constexpr size_t MaxRuns = 1 << 20;
-/// How many states a search for a way to go on visits before it assumes one.
-static constexpr size_t MaxLookAhead = 20'000;
+static constexpr size_t MinLookAhead = 16;
 
 Follower::Follower(const Plan &P, System &Sys, const Machine *Rule,
                    std::vector<const Signal *> Watched, const StepTable &Steps,
                    Budget &Limits, std::vector<LogFinding> &Found)
     : P(P), Sys(Sys), Rule(Rule), Watched(std::move(Watched)), Steps(Steps),
-      Limits(Limits), Found(Found), Machines(P) {
+      Limits(Limits), Found(Found), Machines(P),
+      Safe(findSafeStates(P.M.Ctx, Sys.unit())) {
   Sets.insert({});
 }
 
@@ -26,7 +27,7 @@ uint32_t Follower::number(const State &S) {
   auto [Entry, IsNew] = Numbers.try_emplace(P.M.Ctx.tuple(S), States.size());
   if (IsNew) {
     States.push_back(Entry->first);
-    Lives.push_back(Unasked);
+    Lives.push_back(Safe[Safe.size() == 1 ? 0 : S[0]] ? Live : Unasked);
     for (auto [Slot, V] : llvm::zip_equal(Sys.slots(), S))
       if (Slot->Ty->isCollection())
         Weight += P.M.Ctx.parts(V).size();
@@ -143,15 +144,16 @@ std::optional<Follower::Run> Follower::take(Run From, const Move &M,
 
 /// Whether some trace of the system goes on from the state \p Number.
 bool Follower::isLive(uint32_t Number) {
-  if (Lives[Number] != Unasked || Sys.unit().Shows.IsEndless)
+  if (Lives[Number] != Unasked)
     return Lives[Number] != Doomed;
   llvm::DenseMap<uint32_t, StateId> Seen = {{Number, 0}};
   // Each state, and the position of the one that led to it.
   std::vector<std::pair<uint32_t, StateId>> Queue = {{Number, NoState}};
   Graph Ahead;
   uint64_t MostWeight = Weight + MaxGrowth;
-  for (StateId At = 0;
-       At != Queue.size() && At != MaxLookAhead && Weight < MostWeight; ++At) {
+  for (StateId At = 0; At != Queue.size() && At != LookAhead &&
+                       Queue.size() < 16 * LookAhead && Weight < MostWeight;
+       ++At) {
     State S = state(Queue[At].first);
     Answer Final = Sys.isFinal(S);
     bool GoesOn = Lives[Queue[At].first] == Live || Final.Val || Final.Fault;
@@ -178,6 +180,8 @@ bool Follower::isLive(uint32_t Number) {
   Ahead.Accept = Acceptance::all();
   if (Ahead.numStates() == Queue.size())
     Endless = llvm::expectedToOptional(findLiveStates(Ahead, false, Limits));
+  else
+    LookAhead = std::max(LookAhead / 2, MinLookAhead);
   for (auto [At, Entry] : llvm::enumerate(Queue))
     if (Lives[Entry.first] == Unasked)
       Lives[Entry.first] = !Endless || (*Endless)[At] ? Live : Doomed;

@@ -82,6 +82,10 @@ private:
   Budget &Limits;
   std::vector<LogFinding> &Found;
   Stepper Machines;
+  llvm::BitVector Safe;
+  /// How many states a search for a way to go on visits before it assumes one.
+  /// Each search that is cut short halves this, or every step could cost one.
+  size_t LookAhead = 20'000;
 
   /// Each is a tuple of the Context.
   std::vector<Value> States;

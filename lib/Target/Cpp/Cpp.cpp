@@ -9,6 +9,7 @@
 #include "Parts.h"
 #include "RuntimeText.inc"
 #include "fvs/Analysis/RuleGroups.h"
+#include "fvs/Engine/Models.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/Transforms/Explore.h"
 #include "fvs/Transforms/Project.h"
@@ -45,8 +46,9 @@ namespace {
 
 class HeaderWriter {
 public:
-  HeaderWriter(const Plan &P, StringRef Name, Budget &Limits)
-      : P(P), Limits(Limits), Symbols(P.M.Symbols),
+  HeaderWriter(const Plan &P, ArrayRef<const Unit *> Followed, StringRef Name,
+               Budget &Limits)
+      : P(P), Followed(Followed), Limits(Limits), Symbols(P.M.Symbols),
         Namespace(namespaceFor(Name)), Spell(P, Namespace) {}
 
   Error write(raw_ostream &OS);
@@ -54,7 +56,8 @@ public:
 private:
   /// The position in Names for the rules \p Some of \p Mc; for all, if none.
   uint32_t nameOf(const Machine &Mc, const llvm::BitVector &Some = {});
-  void addMachines();
+  uint32_t nameOf(StringRef Text);
+  Error addMachines();
   /// Adds a method, and the function in `detail` that it calls. That checks the
   /// arguments, which it calls A0, A1 and so on, and then runs \p Body.
   void addMethod(StringRef Name, ArrayRef<Field> Params, bool IsStep,
@@ -65,6 +68,8 @@ private:
   std::string detail();
 
   const Plan &P;
+  /// The systems that have no machine.
+  ArrayRef<const Unit *> Followed;
   Budget &Limits;
   const Alphabet &Symbols;
   std::string Namespace;
@@ -86,14 +91,17 @@ uint32_t HeaderWriter::nameOf(const Machine &Mc, const llvm::BitVector &Some) {
   for (auto [I, U] : llvm::enumerate(Mc.Units))
     if (Some.none() || Some[I])
       Rules.push_back(U->Name);
-  auto [Entry, IsNew] =
-      NameNumbers.try_emplace(quote(llvm::join(Rules, ", ")), Names.size());
+  return nameOf(llvm::join(Rules, ", "));
+}
+
+uint32_t HeaderWriter::nameOf(StringRef Text) {
+  auto [Entry, IsNew] = NameNumbers.try_emplace(quote(Text), Names.size());
   if (IsNew)
     Names.push_back(Entry->getKey().str());
   return Entry->second;
 }
 
-void HeaderWriter::addMachines() {
+Error HeaderWriter::addMachines() {
   std::vector<NamedMachine> All, Plain, WithData;
   // The first name wins, and an assumption excuses the other rules.
   for (bool IsAssumed : {true, false})
@@ -116,9 +124,13 @@ void HeaderWriter::addMachines() {
       Out.Start += code("  blame(State.Blamed, $0);\n", One.Name);
   }
   HasShuffles = addBanks(P, Plain, Out);
-  ReadsData = !WithData.empty();
-  if (ReadsData)
+  ReadsData = !WithData.empty() || !Followed.empty();
+  if (!WithData.empty())
     addDataMachines(P, WithData, Signals, Spell, Out);
+  SmallVector<std::pair<const Unit *, uint32_t>> Named;
+  for (const Unit *U : Followed)
+    Named.emplace_back(U, nameOf(U->Name));
+  return Named.empty() ? Error::success() : addSystems(P.M, Named, Spell, Out);
 }
 
 void HeaderWriter::addMethod(StringRef Name, ArrayRef<Field> Params,
@@ -239,7 +251,8 @@ inline void blame(Name &Kept, Name Rule) {
 )",
            P.lookColumn(), unsignedType(Names.size()), braces(Names));
   if (ReadsData || ChecksBounds) {
-    Spell.Headers.insert({"algorithm", "initializer_list", "iterator"});
+    Spell.Headers.insert(
+        {"algorithm", "initializer_list", "iterator", "utility"});
     Text += DataText + std::string("\n");
     Out.Members += "  const char *Error = nullptr;\n";
     Checks = "inline void refuse(Core &State) {\n"
@@ -370,7 +383,8 @@ Error HeaderWriter::write(raw_ostream &OS) {
   std::vector<std::string> Events = Spell.declare(Enumerators, EventNames);
   Events.push_back(Spell.declare(Enumerators, {"Other"})[0]);
   addMethods();
-  addMachines();
+  if (Error E = addMachines())
+    return E;
   std::string Detail = detail();
   if (Error E = Spell.takeError())
     return E;
@@ -412,12 +426,40 @@ Error HeaderWriter::write(raw_ostream &OS) {
   return Error::success();
 }
 
-static Error addSystem(Plan &P, const Unit &U, Budget &Limits) {
-  std::unique_ptr<Automaton> Explored;
-  if (!isa<Automaton>(U))
-    if (Error E = explore(P.M, U, Limits).moveInto(Explored))
-      return E;
-  return P.add(U, (Explored ? *Explored : cast<Automaton>(U)).G, Limits);
+/// How many states of \p U are worth exploring. Fewer if each may have many
+/// steps, or if its data may grow without end.
+static uint64_t stateLimit(Context &Ctx, const Unit &U) {
+  constexpr uint64_t MostStates = 100'000, MostWithGrowth = 2000;
+  constexpr uint64_t MostEdges = 1 << 21;
+  uint64_t Limit = MostStates;
+  for (const GuardedAutomaton *A : modelsOf(U)) {
+    for (const StateVariable &V : A->Variables)
+      if (!Ctx.countValues(*V.Var->Ty))
+        Limit = std::min(Limit, MostWithGrowth);
+    for (const Transition &T : A->Transitions) {
+      uint64_t Steps = 1;
+      for (size_t I = 0; T.Ev && I + T.Returns < T.Ev->Params.size(); ++I)
+        if (const Type &Ty = *T.Ev->Params[I].Ty;
+            (I >= T.Args.size() || !T.Args[I]) && Ctx.canList(Ty))
+          Steps = llvm::SaturatingMultiply(Steps, *Ctx.countValues(Ty));
+      Limit = std::min(Limit, MostEdges / Steps);
+    }
+  }
+  return Limit;
+}
+
+/// Fails with a LimitError if \p U is better run than put in a table.
+static Error addTable(Plan &P, const Unit &U, const Budget &Limits) {
+  Budget Small = Limits;
+  Small.MaxStates = std::min(Small.MaxStates, stateLimit(P.M.Ctx, U));
+  std::unique_ptr<Automaton> Flat;
+  if (Error E = explore(P.M, U, Small).moveInto(Flat))
+    return E;
+  if (llvm::any_of(Flat->Faults, [](auto &F) { return F.Invariant.empty(); }))
+    return limitError("a table cannot tell an error from a violation");
+  // Fairness does not bear on a finite trace.
+  Flat->G.Accept = Acceptance::all();
+  return P.add(U, std::move(Flat->G), Small);
 }
 
 Error fvs::writeCppMonitor(Module &M, ArrayRef<const Unit *> Rules,
@@ -439,8 +481,15 @@ Error fvs::writeCppMonitor(Module &M, ArrayRef<const Unit *> Rules,
     for (Machine &Mc : llvm::drop_begin(P.Machines, First))
       Mc.NeedsClosingStep |= Closes;
   }
-  for (const Unit *U : Systems)
-    if (Error E = addSystem(P, *U, Limits))
+  std::vector<const Unit *> Followed;
+  for (const Unit *U : Systems) {
+    const auto *Flat = dyn_cast<Automaton>(U);
+    std::string Reason;
+    if (Error E = Flat ? P.add(*U, Flat->G, Limits)
+                       : takeLimit(addTable(P, *U, Limits), Reason))
       return E;
-  return HeaderWriter(P, Namespace, Limits).write(OS);
+    if (!Reason.empty())
+      Followed.push_back(U);
+  }
+  return HeaderWriter(P, Followed, Namespace, Limits).write(OS);
 }

@@ -11,7 +11,6 @@
 using namespace fvs;
 using namespace fvs::cpp;
 
-/// A new name, which from now on stands for \p Var.
 std::string Values::local(const Variable *Var) {
   std::string Name = code("V$0", NumLocals++);
   if (Var)
@@ -19,7 +18,6 @@ std::string Values::local(const Variable *Var) {
   return Name;
 }
 
-/// With exactly the C++ type for its own, and so never a view or a proxy.
 std::string Values::typed(const Expr &E) {
   if (E.K == Expr::Constant || E.Ty->isInteger())
     return expression(E);
@@ -42,7 +40,6 @@ std::string Values::read(const Expr &E) {
   return Locals[E.Var];
 }
 
-/// Whether \p Test holds with \p Var bound to each member of \p Source.
 std::string Values::forAll(const Expr &Source, const Variable *Var,
                            function_ref<std::string()> Test) {
   const Type &T = *Source.Ty->Element;
@@ -70,12 +67,31 @@ std::string Values::collect(const Expr &Source, const Type &Result,
   std::string Made = local(nullptr);
   std::string Loop = forAll(Source, Var, [&] {
     std::string Member = Locals[Var], Entry = Image ? typed(*Image) : Member;
+    if (isSparse(Result))
+      return code("$0.set($1, $2); return true;", Made, Member, Entry);
     if (Result.K == Type::Map)
       Entry = code("{$0, $1}", Member, Entry);
     return code("if ($0) $1.insert($1.end(), $2); return true;",
                 Test ? expression(*Test) : "true", Made, Entry);
   });
-  return code("[&] { $0 $1; $2; return $1; }()", type(Result), Made, Loop);
+  // A sparse map starts from a value within its bounds.
+  std::string Start =
+      isSparse(Result)
+          ? constant(*Result.Element, Ctx.defaultValue(*Result.Element)) +
+                ", {}"
+          : "";
+  return code("[&] { $0 $1{$3}; $2; return $1; }()", type(Result), Made, Loop,
+              Start);
+}
+
+std::string Values::tabulate(const Expr &E) {
+  bool ReadsKey = false;
+  E.op(0).walk([&](const Expr &Part) { ReadsKey |= Part.Var == E.Var; });
+  if (isSparse(*E.Ty) && !ReadsKey)
+    return code("$0{$1, {}}", type(*E.Ty), typed(E.op(0)));
+  return collect(
+      *ExprBuilder(Ctx, E.Loc).make(Expr::AllValues, Ctx.listType(E.Ty->Key)),
+      *E.Ty, E.Var, nullptr, E.Ops[0]);
 }
 
 std::string Values::membership(const Expr &E) {
@@ -115,6 +131,9 @@ std::string Values::expression(const Expr &E) {
       Operands.push_back(Separator == ", " ? typed(*Op) : expression(*Op));
     return llvm::join(Operands, Separator);
   };
+  if (SystemLeaf &&
+      (E.K == Expr::Observe || E.K == Expr::At || E.K == Expr::Enabled))
+    return SystemLeaf(E);
   SmallVector<std::string> Parts;
   switch (E.K) {
   case Expr::Constant:
@@ -128,9 +147,9 @@ std::string Values::expression(const Expr &E) {
       Parts.push_back(codeOf(*Arg, *Param->Ty));
     return signal(*E.Sig, Parts);
   case Expr::IsEvent:
-    return code("(Column == $0)", E.Ev->Index);
+    return code("(Column == $0)", column(*E.Ev));
   case Expr::Argument:
-    return code("argument<$0>($1, $2)", viewType(*E.Ty), E.Ev->Index, E.Imm);
+    return code("argument<$0>($1, $2)", viewType(*E.Ty), column(*E.Ev), E.Imm);
   case Expr::Fail:
     return code("fail<$0>($1)", type(*E.Ty), quote(E.Text));
   case Expr::Convert: {
@@ -207,7 +226,8 @@ std::string Values::expression(const Expr &E) {
   case Expr::Index:
     if (E.op(0).Ty->K != Type::Map)
       return binary(E, "element($0, $1)");
-    return code("lookup($0, $1)", expression(E.op(0)), typed(E.op(1)));
+    return code(isSparse(*E.op(0).Ty) ? "$0.get($1)" : "lookup($0, $1)",
+                expression(E.op(0)), typed(E.op(1)));
   case Expr::In:
     return membership(E);
   case Expr::Join:
@@ -236,9 +256,7 @@ std::string Values::expression(const Expr &E) {
   case Expr::Collect:
     return collect(E.op(0), *E.Ty, E.Var, E.Ops[1], E.Ops[2]);
   case Expr::Tabulate:
-    return collect(
-        *ExprBuilder(Ctx, E.Loc).make(Expr::AllValues, Ctx.listType(E.Ty->Key)),
-        *E.Ty, E.Var, nullptr, E.Ops[0]);
+    return tabulate(E);
   case Expr::At:
   case Expr::Enabled:
     break;

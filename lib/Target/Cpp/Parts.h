@@ -43,6 +43,11 @@ void addDataMachines(const Plan &P, ArrayRef<NamedMachine> Machines,
                      ArrayRef<const Signal *> Signals, Values &Spell,
                      Parts &Out);
 
+/// Adds code that runs \p Systems, each with the position of its name, as the
+/// trace goes by.
+Error addSystems(Module &M, ArrayRef<std::pair<const Unit *, uint32_t>> Systems,
+                 Values &Spell, Parts &Out);
+
 /// The narrowest unsigned type that holds \p Most.
 StringRef unsignedType(uint64_t Most);
 

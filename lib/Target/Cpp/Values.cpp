@@ -1,6 +1,7 @@
 //===- Values.cpp - Types and values, in C++ ------------------------------===//
 
 #include "Values.h"
+#include "RuntimeText.inc"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
@@ -80,7 +81,14 @@ const Values::Named &Values::named(const Type &T) {
   return Types[&T] = std::move(N);
 }
 
+bool Values::isSparse(const Type &T) const {
+  return T.K == Type::Map &&
+         Ctx.countValues(*T.Key).value_or(UINT64_MAX) > uint64_t(MaxCases);
+}
+
 void Values::printTypes(raw_ostream &OS) const {
+  if (HasSparseMaps)
+    OS << "namespace detail {\n" << MapText << "} // namespace detail\n\n";
   for (const auto &Entry : Types)
     OS << Entry.second.Definition << '\n';
 }
@@ -103,11 +111,31 @@ std::string Values::type(const Type &T) {
     return code("std::set<$0>", type(*T.Element));
   case Type::Map:
     Headers.insert("map");
-    return code("std::map<$0, $1>", type(*T.Key), type(*T.Element));
+    if (!isSparse(T))
+      return code("std::map<$0, $1>", type(*T.Key), type(*T.Element));
+    Headers.insert({"algorithm", "tuple"});
+    HasSparseMaps = true;
+    return code("$0::detail::Map<$1, $2, $3>", Namespace, type(*T.Key),
+                type(*T.Element),
+                Ctx.canList(*T.Key) ? *Ctx.countValues(*T.Key) : 0);
   default:
     // In full, as the monitor's own names may hide the user's.
     return Namespace + "::" + named(T).Name;
   }
+}
+
+std::string Values::sparseConstant(const Type &T, Value V) {
+  Value Default = Ctx.parts(V)[0];
+  ArrayRef<Value> Pairs = Ctx.parts(V).drop_front();
+  if (Ctx.countValues(*T.Key) == Pairs.size() / 2)
+    Default = Pairs[1];
+  SmallVector<std::string> Entries;
+  for (; !Pairs.empty(); Pairs = Pairs.drop_front(2))
+    if (Pairs[1] != Default)
+      Entries.push_back(code("{$0, $1}", constant(*T.Key, Pairs[0]),
+                             constant(*T.Element, Pairs[1])));
+  return code("$0{$1, {$2}}", type(T), constant(*T.Element, Default),
+              llvm::join(Entries, ", "));
 }
 
 std::string Values::constant(const Type &T, Value V) {
@@ -123,8 +151,8 @@ std::string Values::constant(const Type &T, Value V) {
   case Type::Opaque:
     return code("$0($1)", type(T), quote(Ctx.text(V)));
   case Type::Map:
-    if (!Ctx.canList(*T.Key))
-      return unsupported(T.Loc, "hold a '" + T.str() + "'");
+    if (isSparse(T))
+      return sparseConstant(T, V);
     for (Value Key : Ctx.allValues(*T.Key))
       Parts.push_back(code("{$0, $1}", constant(*T.Key, Key),
                            constant(*T.Element, Ctx.lookup(T, V, Key))));
@@ -155,6 +183,16 @@ std::string Values::isWithin(const Type &T, const std::string &Text) {
           code("Operations::all($0, [](const $1 &$2) { return $3; })", Text,
                type(*T.Element), Member, Test));
   }
+  if (T.K == Type::Map) {
+    std::string Entry = local(nullptr);
+    std::string Test = isWithin(*T.Element, Entry + ".second");
+    if (isSparse(T))
+      Tests.push_back(isWithin(*T.Element, Text + ".Default"));
+    if (Test != "true")
+      Tests.push_back(
+          code("Operations::all($0$1, [](const auto &$2) { return $3; })", Text,
+               isSparse(T) ? ".Entries" : "", Entry, Test));
+  }
   llvm::erase(Tests, "true");
   return Tests.empty() ? "true" : llvm::join(Tests, " && ");
 }
@@ -182,6 +220,12 @@ size_t Values::bind(const Slice &S) {
   size_t Position = Entry->second.first;
   Sliced[S.Shadow] = {Position, true};
   return Position;
+}
+
+size_t Values::column(const Event &E) {
+  if (!E.IsInternal)
+    return E.Index;
+  return P.numColumns() + Hidden.try_emplace(&E, Hidden.size()).first->second;
 }
 
 std::string Values::member(const Signal &S) const {
@@ -257,11 +301,7 @@ std::string Values::isConstant(const Type &T, const std::string &Text,
   return Tests.empty() ? "true" : llvm::join(Tests, " && ");
 }
 
-std::string Values::dimension(DimId D, Value Last) {
-  Letters &Labels = P.M.Labels;
-  const Dimension &Meaning = Labels.describe(D);
-  if (Meaning.Test)
-    return expression(*Meaning.Test);
+const Expr *cpp::partOf(Context &Ctx, const Dimension &Meaning) {
   ExprBuilder B(Ctx);
   SmallVector<const Expr *> Args;
   for (auto [I, Arg] : llvm::enumerate(Meaning.Args))
@@ -273,6 +313,15 @@ std::string Values::dimension(DimId D, Value Last) {
     Inner->Imm = Index;
     Part = Inner;
   }
+  return Part;
+}
+
+std::string Values::dimension(DimId D, Value Last) {
+  Letters &Labels = P.M.Labels;
+  const Dimension &Meaning = Labels.describe(D);
+  if (Meaning.Test)
+    return expression(*Meaning.Test);
+  const Expr *Part = partOf(Ctx, Meaning);
   const Type &T = *Meaning.Ty;
   if (T.isInterval())
     return encode(T, expression(*Part));

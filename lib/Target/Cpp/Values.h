@@ -28,6 +28,9 @@ std::string code(StringRef Pattern, const Ts &...Args) {
 /// An expression of type Int.
 std::string integer(Value V);
 
+/// What \p Meaning, which is no predicate, is the value of.
+const Expr *partOf(Context &Ctx, const Dimension &Meaning);
+
 class Values {
 public:
   Values(const Plan &P, const std::string &Namespace);
@@ -47,12 +50,30 @@ public:
   std::string viewType(const Type &T) {
     return T.K == Type::Opaque ? "std::string_view" : type(T);
   }
+  /// Whether \p T is a map with too many keys to store each.
+  bool isSparse(const Type &T) const;
   std::string constant(const Type &T, Value V);
+  std::string field(const Type &Record, size_t Index) {
+    return named(Record).Members[Index];
+  }
   /// Whether \p Text is within the bounds of \p T.
   std::string isWithin(const Type &T, const std::string &Text);
 
   /// These are for the members of Eval.
   std::string expression(const Expr &E);
+  /// With exactly the C++ type for its own, and so never a view or a proxy.
+  std::string typed(const Expr &E);
+  /// Whether \p Test holds with \p Var bound to each member of \p Source.
+  std::string forAll(const Expr &Source, const Variable *Var,
+                     function_ref<std::string()> Test);
+  /// A new name, which from now on stands for \p Var, if that is not null.
+  std::string local(const Variable *Var);
+  /// The text for each variable that can be read.
+  llvm::DenseMap<const Variable *, std::string> Locals;
+  /// If set, it spells Observe, At and Enabled, which a system has its own way.
+  std::function<std::string(const Expr &)> SystemLeaf;
+  /// The value of `Column` at \p E, which may be internal.
+  size_t column(const Event &E);
   /// The number that the step has in \p D, whose last arc starts at \p Last.
   std::string dimension(DimId D, Value Last);
   std::string encode(const Type &T, const std::string &Text);
@@ -74,6 +95,8 @@ public:
       Pools;
   /// The standard headers that what has been spelled needs.
   std::set<StringRef> Headers;
+  /// Notes that a monitor cannot do \p What.
+  std::string unsupported(Location Loc, const Twine &What);
   /// Fails if something had no spelling.
   Error takeError();
 
@@ -86,14 +109,11 @@ private:
   };
 
   const Named &named(const Type &T);
-  std::string unsupported(Location Loc, const Twine &What);
   std::string isConstant(const Type &T, const std::string &Text, Value V);
-  std::string local(const Variable *Var);
-  std::string typed(const Expr &E);
+  std::string sparseConstant(const Type &T, Value V);
+  std::string tabulate(const Expr &E);
   std::string codeOf(const Expr &E, const Type &T);
   std::string read(const Expr &E);
-  std::string forAll(const Expr &Source, const Variable *Var,
-                     function_ref<std::string()> Test);
   std::string collect(const Expr &Source, const Type &Result,
                       const Variable *Var, const Expr *Test, const Expr *Image);
   std::string membership(const Expr &E);
@@ -104,7 +124,8 @@ private:
   std::string Namespace;
   Scope Globals;
   llvm::MapVector<const Type *, Named> Types;
-  llvm::DenseMap<const Variable *, std::string> Locals;
+  llvm::DenseMap<const Event *, size_t> Hidden;
+  bool HasSparseMaps = false;
   /// For a slice's two variables: the position, and whether it is the shadow.
   llvm::DenseMap<const Variable *, std::pair<size_t, bool>> Sliced;
   size_t NumVariables = 0, NumLocals = 0;

@@ -9,7 +9,7 @@
 namespace fvs {
 
 /// Writes one C++17 header with a monitor for \p Rules, which has whole groups,
-/// and \p Systems, which must be finite. \p Namespace may be any text. M must
+/// and \p Systems. \p Namespace may be any text. M must
 /// have been loaded with Context::UnlimitedOpaque set.
 Error writeCppMonitor(Module &M, ArrayRef<const Unit *> Rules,
                       ArrayRef<const Unit *> Systems, StringRef Namespace,

@@ -34,13 +34,13 @@ struct Operations {
   }
   template <typename T> const T &argument(std::size_t Of, std::size_t Index) {
     static const T None = T();
-    if (Column == Of && Arguments)
+    if (Column == Of && Arguments && Arguments[Index])
       return *static_cast<const T *>(Arguments[Index]);
     fail<Int>("this event needs its arguments: call its own method");
     return None;
   }
-  template <typename T> T require(bool Holds, T Value) {
-    return Holds ? Value : fail<T>("a value is out of range");
+  template <typename T> T require(bool Holds, T Value, const char *Why = "a value is out of range") {
+    return Holds ? std::move(Value) : fail<T>(Why);
   }
 
   Int overflow() { return fail<Int>("an integer overflows 64 bits"); }
@@ -71,9 +71,10 @@ struct Operations {
     return *std::next(List.begin(), Index);
   }
   template <typename C>
-  typename C::mapped_type lookup(const C &Map, const typename C::key_type &Key) {
-    auto Found = Map.find(Key);
-    return Found == Map.end() ? fail<typename C::mapped_type>("a map lacks a key") : Found->second;
+  typename C::mapped_type lookup(const C &Entries, const typename C::key_type &Key) {
+    auto Found = Entries.find(Key);
+    return Found == Entries.end() ? fail<typename C::mapped_type>("a map lacks a key")
+                                  : Found->second;
   }
   template <typename C> typename C::value_type last(const C &List) {
     return element(List, size(List) - 1);
