@@ -1,6 +1,7 @@
 //===- FlatSystem.cpp - Running an automaton without variables ------------===//
 
 #include "Systems.h"
+#include "fvs/Engine/LookAhead.h"
 #include "fvs/Engine/Sampling.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -107,7 +108,7 @@ void FlatSystem::forEachStep(Label On, StepFilter Filter,
       return;
     // The signals stay open, for the caller to compare.
     std::vector<DimId> Dims = M.Labels.support(On);
-    llvm::erase_if(Dims, [&](DimId D) { return M.Labels.describe(D).Sig; });
+    llvm::erase_if(Dims, [&](DimId D) { return dependsOn(M.Labels.describe(D), [](const Signal *) { return true; }); });
     Label Those = M.Labels.conjoin(On, letterOf(M, Bare, Dims));
     if (Those != FalseLabel)
       Visit({.Taken = Bare, .On = Those});

@@ -6,6 +6,14 @@
 
 using namespace fvs;
 
+bool fvs::dependsOn(const Dimension &D,
+                    function_ref<bool(const Signal *)> Test) {
+  bool Found = D.Sig && Test(D.Sig);
+  if (D.Test)
+    D.Test->walk([&](const Expr &E) { Found |= E.Sig && Test(E.Sig); });
+  return Found;
+}
+
 bool fvs::isSettledBy(const Dimension &D,
                       function_ref<bool(const Signal *)> IsGiven) {
   if (!D.Test)

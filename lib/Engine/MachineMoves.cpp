@@ -86,44 +86,6 @@ Answer MachineSystem::matches(Plan &P, const Step &Taken) {
   return Result;
 }
 
-/// A signal is that of the first leaf to define it among those that move, then
-/// those that run, and then all.
-Answer MachineSystem::signalIn(const Plan &P, const Signal &Sig,
-                               ArrayRef<Value> Args) {
-  SmallVector<unsigned> Order(P.Movers.begin(), P.Movers.end());
-  forEachRunning(Root, planAt(*From).Cells,
-                 [&](unsigned Index) { Order.push_back(Index); });
-  llvm::append_range(Order, llvm::seq<unsigned>(Leaves.size()));
-  unsigned Index = *llvm::find_if(Order, [&](unsigned I) {
-    return llvm::is_contained(Leaves[I].Of->Sys->signals(), &Sig);
-  });
-  LeafView View(*this, Index, *From, P);
-  return Leaves[Index].Of->Sys->signal(Sig, Args, View);
-}
-
-/// What is left of \p On once the machine's own signals have their values.
-Label MachineSystem::withSignals(Label On, const Plan &P,
-                                 std::optional<Failure> &Fault) {
-  if (Signals.empty())
-    return On;
-  Letters &L = M.Labels;
-  auto IsDefinedHere = [&](DimId D) {
-    return llvm::is_contained(Signals, L.describe(D).Sig);
-  };
-  for (DimId D : L.support(On)) {
-    const Dimension &Meaning = L.describe(D);
-    if (!IsDefinedHere(D))
-      continue;
-    Answer Got = signalIn(P, *Meaning.Sig, Meaning.Args);
-    if (Got.Fault)
-      Fault = Got.Fault;
-    else
-      On = L.conjoin(On, L.signalIs(*Meaning.Sig, Meaning.Args, Got.Val));
-  }
-  Diagram::Memo Known;
-  return L.exists(On, IsDefinedHere, Known);
-}
-
 MachineSystem::Joints MachineSystem::movesOfLeaf(unsigned Index, const Plan &P,
                                                  StepFilter Filter) {
   const Leaf &L = Leaves[Index];
@@ -137,28 +99,57 @@ MachineSystem::Joints MachineSystem::movesOfLeaf(unsigned Index, const Plan &P,
       Condition += L.FirstCondition;
     if (Made.Origin != Move::NoOrigin)
       J.Made.Origin += L.Of->FirstOrigin;
-    J.Made.Marks =
-        (Made.Marks & L.Of->Split.Accept.marks()) << L.FirstMark | L.Moved;
+    J.Made.Marks = marksOf(L, Made.Marks);
   });
   return Result;
+}
+
+SmallVector<Write, 8> MachineSystem::writesOf(const Plan &P, const Joint &J) {
+  SmallVector<Write, 8> Writes = {{.Val = number(P.Cells)}};
+  for (auto [Index, S] : P.Placed)
+    for (auto [Slot, Val] : llvm::enumerate(*S))
+      Writes.push_back({Leaves[Index].FirstSlot + unsigned(Slot), {}, Val});
+  Writes.append(J.Writes);
+  return Writes;
 }
 
 void MachineSystem::emit(const Plan &P, const Joint &J, MoveSink Sink) {
   Move Made = J.Made;
   if (P.Fault)
     Made.Fault = *P.Fault;
-  Made.On = withSignals(Made.On, P, Made.Fault);
+  Made.On = withSignals(Made.On, Made.Taken, P, Made.Fault);
   if (Made.On == FalseLabel)
     return;
   if (Made.Fault)
     return Sink(Made, {});
   Made.Marks |= P.Marks;
-  SmallVector<Write, 8> Writes = {{.Val = number(P.Cells)}};
-  for (auto [Index, S] : P.Placed)
-    for (auto [Slot, Val] : llvm::enumerate(*S))
-      Writes.push_back({Leaves[Index].FirstSlot + unsigned(Slot), {}, Val});
-  Writes.append(J.Writes);
-  Sink(Made, Writes);
+  Sink(Made, writesOf(P, J));
+}
+
+void MachineSystem::joinWith(Joints &All, const Joints &Own) {
+    for (const Joint &SoFar : std::exchange(All, {}))
+      for (const Joint &More : Own) {
+        Move &Made = All.emplace_back(SoFar).Made;
+        All.back().Writes.append(More.Writes);
+        Made.Origin = std::min(Made.Origin, More.Made.Origin);
+        Made.Serves.append(More.Made.Serves);
+        Made.On = M.Labels.conjoin(Made.On, More.Made.On);
+        Made.Marks |= More.Made.Marks;
+        Made.Fault = Made.Fault ? Made.Fault : More.Made.Fault;
+      }
+}
+
+void MachineSystem::takeInternal(const Plan &P, StepFilter Filter,
+                                 MoveSink Sink) {
+  for (const Joint &First : movesOfLeaf(
+           P.Movers[0], P, {.Visible = false, .Matching = Filter.Matching})) {
+    Joints All = {First};
+    for (unsigned Index : P.Watchers)
+      if (!First.Made.Fault && changesSignals(P, First, *Leaves[Index].Of))
+        joinWith(All, otherSteps(Index, P));
+    for (const Joint &J : All)
+      emit(P, J, Sink);
+  }
 }
 
 /// Has the rest of the plan take the step of \p First. An error in one operand
@@ -172,21 +163,9 @@ void MachineSystem::follow(Plan P, Joint First, std::optional<unsigned> Leader,
   else if (!Matches.Val)
     return;
   Joints All = {std::move(First)};
-  for (unsigned Index : P.Movers) {
-    if (Index == Leader)
-      continue;
-    Joints Own = movesOfLeaf(Index, P, StepFilter::exactly(Taken));
-    for (const Joint &SoFar : std::exchange(All, {}))
-      for (const Joint &More : Own) {
-        Move &Made = All.emplace_back(SoFar).Made;
-        All.back().Writes.append(More.Writes);
-        Made.Origin = std::min(Made.Origin, More.Made.Origin);
-        Made.Serves.append(More.Made.Serves);
-        Made.On = M.Labels.conjoin(Made.On, More.Made.On);
-        Made.Marks |= More.Made.Marks;
-        Made.Fault = Made.Fault ? Made.Fault : More.Made.Fault;
-      }
-  }
+  for (unsigned Index : P.Movers)
+    if (Index != Leader)
+      joinWith(All, movesOfLeaf(Index, P, StepFilter::exactly(Taken)));
   for (const Joint &J : All)
     emit(P, J, Sink);
 }
@@ -256,9 +235,7 @@ void MachineSystem::movesOf(const Event *Ev, StateView &S, StepFilter Filter,
     Sink({.Fault = Trouble}, {});
   for (const Plan &P : All) {
     if (!Ev) {
-      for (const Joint &J : movesOfLeaf(
-               P.Movers[0], P, {.Visible = false, .Matching = Filter.Matching}))
-        emit(P, J, Sink);
+      takeInternal(P, Filter, Sink);
     } else if (Filter.Exactly) {
       follow(P, {{.Taken = {Ev, Filter.Exactly->Args}}}, std::nullopt, Sink);
     } else {

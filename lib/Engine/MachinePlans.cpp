@@ -100,17 +100,11 @@ void MachineSystem::finish(const Part &T, Plan &P) {
 bool MachineSystem::isLeafFinal(unsigned Index, const Plan &P) {
   System &Sys = *Leaves[Index].Of->Sys;
   LeafView View(*this, Index, *From, P);
-  const auto *Flat = dyn_cast<Automaton>(&Sys.unit());
-  auto IsDefinedHere = [&](DimId D) {
-    return llvm::is_contained(Signals, M.Labels.describe(D).Sig);
-  };
   // A rule that reads the machine's signals sees the last state too.
-  if (Flat && !Flat->isSystem() && !Signals.empty() &&
-      llvm::any_of(M.Labels.support(Flat->G.labels()), IsDefinedHere))
-    return llvm::any_of(Flat->G.edges(View.read(0, {})), [&](Edge E) {
-      Label Closing = M.Labels.conjoin(E.On, M.Labels.event(nullptr));
-      return Flat->G.isFinal(E.To) &&
-             withSignals(Closing, P, Trouble) != FalseLabel;
+  if (!Leaves[Index].Of->Watched.empty())
+    return llvm::any_of(otherSteps(Index, P), [&](const Joint &J) {
+      Trouble = J.Made.Fault ? J.Made.Fault : Trouble;
+      return cast<Automaton>(Sys.unit()).G.isFinal(J.Writes[0].Val);
     });
   Answer Final = Sys.isFinal(View);
   if (Final.Fault)
@@ -191,7 +185,15 @@ MachineSystem::Plans MachineSystem::stepParallel(const Part &T, const Plan &P) {
   Plans Result;
   if (!Wanted || T.K == Term::Interleaved) {
     for (const Part &Inner : T.Operands)
-      appendAll(Result, step(Inner, P));
+      for (Plan &Q : step(Inner, P)) {
+        for (const Part &Beside : T.Operands)
+          if (T.K != Term::Interleaved && &Beside != &Inner)
+            forEachRunning(Beside, Q.Cells, [&](unsigned Index) {
+              if (!Leaves[Index].Of->Watched.empty())
+                Q.Watchers.push_back(Index);
+            });
+        Result.push_back(std::move(Q));
+      }
     return Result;
   }
   bool IsOffered = false;

@@ -195,6 +195,8 @@ Error MachineSystem::initialize() {
     return E;
   Root.IsEndless |= U.Shows.IsEndless;
   addSlots();
+  for (const std::unique_ptr<Operand> &O : Operands)
+    findWatched(*O);
   Anything.States.push_back({.IsStart = true});
   for (const Event *E : M.Symbols.events())
     Anything.Transitions.push_back({.Loc = U.Loc, .Ev = E});

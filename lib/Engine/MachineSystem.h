@@ -51,6 +51,8 @@ private:
     bool IsNullable = false;
     unsigned FirstOrigin = 0, FirstInvariant = 0;
     Pieces Split;
+    /// For a rule, the signals of the machine that it reads.
+    SmallVector<const Signal *, 0> Watched;
   };
   /// One use of an operand.
   struct Leaf {
@@ -85,6 +87,8 @@ private:
     /// The leaves that start or stop before the step; a later entry wins.
     SmallVector<std::pair<unsigned, const State *>, 2> Placed;
     SmallVector<unsigned, 2> Movers;
+    /// The rules beside an internal step, which see it if it changes a signal.
+    SmallVector<unsigned, 0> Watchers;
     SmallVector<const Part *, 2> Steps;
     SmallVector<Binding, 1> Bindings;
     /// Variables with too many values to try, which the step itself must give.
@@ -140,9 +144,24 @@ private:
   void follow(Plan P, Joint First, std::optional<unsigned> Leader,
               MoveSink Sink);
   Answer matches(Plan &P, const Step &Taken);
-  Label withSignals(Label On, const Plan &P, std::optional<Failure> &Fault);
-  Answer signalIn(const Plan &P, const Signal &Sig, ArrayRef<Value> Args);
+  MarkSet marksOf(const Leaf &L, MarkSet Own) const {
+    return (Own & L.Of->Split.Accept.marks()) << L.FirstMark | L.Moved;
+  }
+  void joinWith(Joints &All, const Joints &Own);
+  void takeInternal(const Plan &P, StepFilter Filter, MoveSink Sink);
+  SmallVector<Write, 8> writesOf(const Plan &P, const Joint &J);
   void emit(const Plan &P, const Joint &J, MoveSink Sink);
+
+  // MachineSignals.cpp: what the rules see of the state.
+  void findWatched(Operand &O);
+  Answer signalIn(const Plan &P, const Signal &Sig, ArrayRef<Value> Args);
+  std::vector<SignalValue> signalsIn(const Plan &P,
+                                     ArrayRef<const Signal *> Which,
+                                     std::optional<Failure> &Fault);
+  Label withSignals(Label On, Step Taken, const Plan &P,
+                    std::optional<Failure> &Fault);
+  bool changesSignals(const Plan &P, const Joint &J, const Operand &Rule);
+  Joints otherSteps(unsigned Index, const Plan &P);
 
   Part Root;
   std::vector<std::unique_ptr<Operand>> Operands;

@@ -12,6 +12,9 @@
 
 namespace fvs {
 
+/// Whether \p D is, or is a predicate on, a signal for which \p Test holds.
+bool dependsOn(const Dimension &D, function_ref<bool(const Signal *)> Test);
+
 /// Whether \p D depends on nothing but signals for which \p IsGiven holds.
 bool isSettledBy(const Dimension &D,
                  function_ref<bool(const Signal *)> IsGiven);
