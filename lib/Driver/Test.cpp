@@ -131,9 +131,21 @@ void Tester::findGaps() {
   llvm::BitVector IsUsed(Steps.size());
   for (auto [E, A] : llvm::enumerate(G->Arcs)) {
     IsUsed.set(A.On);
-    if (!G->isCoverable(E))
-      Total.Gaps.push_back({A.From, Steps.text(A.On).str(),
-                            "no final state can be reached after it"});
+    if (G->isCoverable(E))
+      continue;
+    bool IsUnsettled = G->Unsettled.contains(A.To);
+    S.IsUndecided |= IsUnsettled;
+    Total.Gaps.push_back({A.From, Steps.text(A.On).str(),
+                          IsUnsettled
+                              ? "a limited search found no final state after it"
+                              : "no final state can be reached after it"});
+  }
+  for (auto [At, Ev, NumPairs] : G->MissingPairs) {
+    Seen.insert(Ev);
+    S.IsUndecided = true;
+    Total.Gaps.push_back({At, Ev->Name.str(),
+                          "a limited search found no call for " +
+                              std::to_string(NumPairs) + " of its pairs"});
   }
   for (StepId Id : IsUsed.set_bits())
     Seen.insert(Steps[Id].Ev);
@@ -141,7 +153,12 @@ void Tester::findGaps() {
   if (Sys.unit().kind() != Unit::Kind::Composition)
     for (const Event *Ev : Sys.unit().Shows.Offers)
       if (!Seen.contains(Ev))
-        Total.Gaps.push_back({{}, Ev->Name.str(), "it is never enabled"});
+        Total.Gaps.push_back(
+            {{},
+             Ev->Name.str(),
+             Total.IsApproximate || S.Options.IsPairwise
+                 ? "it is enabled in no state that the search went on from"
+                 : "it is never enabled"});
 }
 
 Error Tester::generate() {
@@ -151,7 +168,7 @@ Error Tester::generate() {
       Declared && !Declared->Hyperstates.empty());
   TestGraph::Options Wanted{S.Options.IsPairwise, Total.IsApproximate,
                             S.C.Options.Threads};
-  if (Error E = TestGraph::build(Sys, Steps, Wanted, Limits).moveInto(G))
+  if (Error E = TestGraph::build(Model, Steps, Wanted, Limits).moveInto(G))
     return llvm::handleErrors(std::move(E), [](const LimitError &Limit) {
       return limitError(Limit.getMessage() +
                         "; a slice, --hyperstates or --online tests a part");
@@ -160,15 +177,13 @@ Error Tester::generate() {
                                             : planLongSuite(*G, Limits);
   if (!Paths)
     return Paths.takeError();
-  llvm::BitVector Covered(G->Arcs.size());
-  for (std::vector<EdgeId> &Path : *Paths) {
-    for (EdgeId E : Path)
-      Covered.set(E);
+  Tests = std::move(*Paths);
+  while (Names.size() != Tests.size())
     Names.push_back(S.nextName());
-    Tests.push_back(G->stepsOf(std::exchange(Path, {})));
-  }
   Total.NumEdges = G->Arcs.size();
-  Total.NumCovered = Covered.count();
+  Total.NumCovered =
+      llvm::count_if(llvm::seq<EdgeId>(G->Arcs.size()),
+                     [&](EdgeId E) { return G->isCoverable(E); });
   findGaps();
   return Error::success();
 }
@@ -181,7 +196,7 @@ Error Tester::takeSaved() {
     std::vector<StepId> &Test = Tests.emplace_back();
     Oracle::Position At = Model.start();
     for (auto [Taken, Loc] : llvm::zip_equal(Saved.Steps, Saved.Places)) {
-      Model.Fault.reset();
+      Model.Faults.clear();
       if (Taken.Ev)
         At = Model.take(At,
                         Test.emplace_back(Steps.intern(*Taken.Ev, Taken.Args)));
@@ -189,10 +204,12 @@ Error Tester::takeSaved() {
         return E;
       if (!At || !Taken.Ev)
         return inputError(
-            Loc, "'" + Name + "' does not allow '" + Taken.str(S.C.M.Ctx) +
-                     "' as step " + Twine(Test.size() + !Taken.Ev) + " of " +
-                     Names.back() +
-                     (Model.Fault ? ": " + Model.Fault->Fault->Message : ""));
+            Loc,
+            "'" + Name + "' does not allow '" + Taken.str(S.C.M.Ctx) +
+                "' as step " + Twine(Test.size() + !Taken.Ev) + " of " +
+                Names.back() +
+                (Model.Faults.empty() ? ""
+                                      : ": " + Model.Faults[0].Fault->Message));
     }
   }
   return Error::success();
@@ -210,9 +227,11 @@ Error Tester::record(StringRef Test, function_ref<Expected<Outcome>()> Run,
   Tests.push_back(Result.Steps);
   ++Total.Verdicts[Result.K];
   Total.NumDiverged += Result.Diverged;
+  Total.NumRaced += Result.Raced.has_value();
   Total.NumQueued += Result.K == Outcome::Passed ? Result.NumQueued : 0;
   S.IsUndecided |= Result.K == Outcome::Inconclusive;
-  if (Result.K == Outcome::Failed && ++S.NumFailed <= MaxShrunk)
+  if (Result.K == Outcome::Failed && ++S.NumFailed <= MaxShrunk &&
+      !Result.ShrunkFrom)
     Result = Program.shrink(std::move(Result));
   S.C.Limits.clearProgress();
   Out.writeOutcome(Test, Result);
@@ -230,24 +249,25 @@ Error Tester::execute(SuiteWriter &Out) {
     if (Error E = record(
             Names[I], [&] { return Program.run(Plans[I]); }, Program, Out))
       return E;
-  while (Total.NumDiverged && !S.NumFailed && Program.hasMissed())
+  while (!S.NumFailed && Program.hasMissed())
     if (Error E = record(
             S.nextName(), [&] { return Program.runMissed(); }, Program, Out))
       return E;
   std::mt19937_64 Random(S.Options.Seed);
   for (uint64_t Left = S.Options.IsOnline ? S.Options.NumSteps : 0;
        Left && !S.hasStopped();) {
+    size_t NumRaced = Total.NumRaced;
     auto Walk = [&] {
       return Program.walk(Random, std::min(Left, WalkLength));
     };
     if (Error E = record(S.nextName(), Walk, Program, Out))
       return E;
-    Left = Tests.back().empty() ? 0 : Left - Tests.back().size();
+    uint64_t Length = Tests.back().size() + (Total.NumRaced - NumRaced);
+    Left -= Length ? std::min(Length, Left) : Left;
   }
-  if (S.Options.IsOnline && Model.Fault &&
-      Model.Fault->Fault->K == Failure::ModelError) {
-    S.C.Diags.error(Model.Fault->Fault->Loc,
-                    Model.Fault->describeFault(S.C.M.Ctx));
+  if (S.Options.IsOnline && !Model.Faults.empty()) {
+    const Move &Made = Model.Faults[0];
+    S.C.Diags.error(Made.Fault->Loc, Made.describeFault(S.C.M.Ctx));
     S.HasModelError = true;
   }
   if (std::optional<Outcome> Crash = Program.finish(); Crash && !S.NumFailed)

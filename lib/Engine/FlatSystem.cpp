@@ -108,7 +108,10 @@ void FlatSystem::forEachStep(Label On, StepFilter Filter,
       return;
     // The signals stay open, for the caller to compare.
     std::vector<DimId> Dims = M.Labels.support(On);
-    llvm::erase_if(Dims, [&](DimId D) { return dependsOn(M.Labels.describe(D), [](const Signal *) { return true; }); });
+    llvm::erase_if(Dims, [&](DimId D) {
+      return dependsOn(M.Labels.describe(D),
+                       [](const Signal *) { return true; });
+    });
     Label Those = M.Labels.conjoin(On, letterOf(M, Bare, Dims));
     if (Those != FalseLabel)
       Visit({.Taken = Bare, .On = Those});

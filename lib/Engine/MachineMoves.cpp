@@ -127,16 +127,16 @@ void MachineSystem::emit(const Plan &P, const Joint &J, MoveSink Sink) {
 }
 
 void MachineSystem::joinWith(Joints &All, const Joints &Own) {
-    for (const Joint &SoFar : std::exchange(All, {}))
-      for (const Joint &More : Own) {
-        Move &Made = All.emplace_back(SoFar).Made;
-        All.back().Writes.append(More.Writes);
-        Made.Origin = std::min(Made.Origin, More.Made.Origin);
-        Made.Serves.append(More.Made.Serves);
-        Made.On = M.Labels.conjoin(Made.On, More.Made.On);
-        Made.Marks |= More.Made.Marks;
-        Made.Fault = Made.Fault ? Made.Fault : More.Made.Fault;
-      }
+  for (const Joint &SoFar : std::exchange(All, {}))
+    for (const Joint &More : Own) {
+      Move &Made = All.emplace_back(SoFar).Made;
+      All.back().Writes.append(More.Writes);
+      Made.Origin = std::min(Made.Origin, More.Made.Origin);
+      Made.Serves.append(More.Made.Serves);
+      Made.On = M.Labels.conjoin(Made.On, More.Made.On);
+      Made.Marks |= More.Made.Marks;
+      Made.Fault = Made.Fault ? Made.Fault : More.Made.Fault;
+    }
 }
 
 void MachineSystem::takeInternal(const Plan &P, StepFilter Filter,

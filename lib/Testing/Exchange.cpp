@@ -16,21 +16,9 @@ static constexpr size_t MaxQueued = 10'000, MaxShown = 200, MaxListed = 8;
 Runner::Runner(Oracle &Model, StepTable &Steps, const TestGraph *G,
                const RunOptions &Options, Budget &Limits)
     : Model(Model), M(Model.system().module()), Steps(Steps), G(G),
-      Options(Options), Limits(Limits), Covered(G ? G->Arcs.size() : 0) {}
+      Options(Options), Limits(Limits), Seen(Model, G) {}
 
 Runner::~Runner() { finish(); }
-
-std::optional<Outcome> Runner::finish() {
-  std::unique_ptr<Program> Last = std::move(Process);
-  if (!Last)
-    return std::nullopt;
-  Last->finish();
-  if (!Last->WasSignalled)
-    return std::nullopt;
-  return Outcome{.K = Outcome::Failed,
-                 .Wanted = "an end without a crash",
-                 .Got = Last->Problem};
-}
 
 static std::string abridge(StringRef Text) {
   return makePrintable(Text.take_front(MaxShown)) +
@@ -62,7 +50,7 @@ void Runner::fail(const Twine &Wanted, const Twine &Got) {
 bool Runner::isOver() {
   if (Error E = Limits.check(0, "the run of the tests"))
     Limit = toString(std::move(E));
-  return Now.K != Outcome::Passed || !At || !Limit.empty();
+  return Now.K != Outcome::Passed || !Seen.at() || !Limit.empty();
 }
 
 double Runner::timeoutOf(StringRef Name) const {
@@ -74,7 +62,7 @@ std::string Runner::describe(const Oracle::Options &Allowed) {
   SmallVector<StringRef> Texts;
   for (StepId Id : ArrayRef(Allowed.Listed).take_front(MaxListed))
     Texts.push_back(Steps.text(Id));
-  if (Allowed.IsOpen || Allowed.Listed.size() > MaxListed)
+  if (Allowed.Unlisted || Allowed.Listed.size() > MaxListed)
     Texts.push_back("another step that the model allows");
   return llvm::join(Texts, " or ");
 }
@@ -166,8 +154,8 @@ void Runner::begin() {
   Now = {};
   Problem.clear();
   Queue.clear();
-  At = Model.start();
-  Node = G ? 0 : NoState;
+  Seen.start();
+  Cursor = 0;
   if (!Process)
     if (Error E = Program::start(Options.Command).moveInto(Process)) {
       CannotRun = toString(std::move(E));
@@ -182,13 +170,23 @@ void Runner::begin() {
 
 Expected<Outcome> Runner::end() {
   Now.NumQueued = Queue.size();
+  if (Now.K == Outcome::Failed && Seen.Race)
+    Now.Raced = {*Seen.Race, Seen.numSettled()};
+  // So far it holds only the step that was expected, if one was.
+  std::vector<StepId> Last =
+      std::exchange(Now.Steps, Seen.finish(Now.K != Outcome::Failed));
+  llvm::append_range(Now.Steps, Last);
   // After a failure, not even a reset can be trusted.
   if (Now.K == Outcome::Failed && Process) {
     Now.Errors = makePrintable(StringRef(Process->Errors).trim());
     if (Process->WasNotFound && !HasAnswered)
       CannotRun = "cannot run '" + Options.Command + "': " + Now.Errors;
-    Process.reset();
+    // A fresh start would often bring just the same race again.
+    if (!Now.Raced || !Problem.empty())
+      Process.reset();
   }
+  if (Now.Raced)
+    Now.K = Outcome::Inconclusive;
   if (!CannotRun.empty())
     return inputError(CannotRun);
   if (Error E = Model.takeError())
@@ -196,6 +194,27 @@ Expected<Outcome> Runner::end() {
   if (!Limit.empty())
     return limitError(Limit);
   return std::move(Now);
+}
+
+std::optional<Outcome> Runner::finish() {
+  if (!Process)
+    return std::nullopt;
+  Process->closeInput();
+  Problem.clear();
+  for (auto Deadline = after(0.5); Problem.empty(); Queue.clear()) {
+    std::optional<StringRef> Line = Process->readLine(Deadline);
+    accept(Line.value_or(Process->lastWords()), /*WantsAnswer=*/false);
+    if (!Line)
+      break;
+  }
+  Now = {};
+  if (!Problem.empty())
+    fail("nothing but events after the last answer", Problem);
+  else if (Process->WasSignalled)
+    fail("an end without a crash", Process->Problem);
+  Now.Errors = makePrintable(StringRef(Process->Errors).trim());
+  Process.reset();
+  return Now.K == Outcome::Failed ? std::optional(Now) : std::nullopt;
 }
 
 static bool fitsView(Context &Ctx, Oracle::View Wanted,
@@ -212,24 +231,22 @@ static bool fitsView(Context &Ctx, Oracle::View Wanted,
 
 void Runner::checkView() {
   if (!Model.hasView())
-    return;
+    return Seen.settle();
   if (!ask("{\"view\": true}\n", timeoutOf("view")))
     return fail("the view", Problem);
   auto Fits = [&](Oracle::View V) { return fitsView(M.Ctx, V, Answer); };
   // The view may already show what the queued events have done.
-  Position Ahead = At;
-  for (size_t I = 0; Ahead; Ahead = Model.take(Ahead, Queue[I++])) {
-    if (Position Left = Model.narrow(Ahead, Fits)) {
-      At = Queue.empty() ? Left : At;
-      return;
-    }
-    if (I == Queue.size())
-      break;
-  }
+  if (Seen.keep([&](Position At) {
+        Position Ahead = At, Left = Model.narrow(At, Fits);
+        for (size_t I = 0; !Left && Ahead && I != Queue.size(); ++I)
+          Left = Model.narrow(Ahead = Model.take(Ahead, Queue[I]), Fits);
+        return Left && !Queue.empty() ? At : Left;
+      }))
+    return Seen.settle();
   std::string Wanted;
   llvm::raw_string_ostream Text(Wanted);
   size_t NumShown = 0;
-  Model.narrow(At, [&](Oracle::View V) {
+  Model.narrow(Seen.at(), [&](Oracle::View V) {
     if (NumShown++ >= MaxListed)
       return true;
     json::OStream OS(Text << (NumShown > 1 ? " or " : ""));
@@ -243,71 +260,79 @@ void Runner::checkView() {
   fail("the view " + Wanted, "the view " + textOf(Answer));
 }
 
-void Runner::advance(StepId Taken) {
-  Now.Steps.push_back(Taken);
-  At = Model.take(At, Taken);
-  EdgeId E = Node == NoState ? NoEdge : G->find(Node, Taken);
-  if (E != NoEdge)
-    Covered.set(E);
-  Node = E == NoEdge ? NoState : G->Arcs[E].To;
-  checkView();
-}
-
 void Runner::call(StepId Call) {
   const Event &Ev = *Steps[Call].Ev;
   bool HasResult = Steps.hasResult(Ev);
-  std::string Got;
-  if (!ask(requestFor(Call), timeoutOf(Ev.Name))) {
-    Got = Problem;
-  } else if (!HasResult && Answer.kind() == json::Value::Null) {
-    return advance(Call);
-  } else if (auto Result = HasResult
+  std::optional<StepId> Taken;
+  bool IsAnswered = ask(requestFor(Call), timeoutOf(Ev.Name));
+  if (IsAnswered && !HasResult && Answer.kind() == json::Value::Null) {
+    Taken = Call;
+  } else if (auto Result = IsAnswered && HasResult
                                ? readJSON(M.Ctx, *Ev.Params.back().Ty, Answer)
                                : std::nullopt) {
     SmallVector<Value> Args(Steps[Call].Args.begin(), Steps[Call].Args.end());
     Args.push_back(*Result);
-    StepId Taken = Steps.intern(Ev, Args);
-    if (Model.take(At, Taken))
-      return advance(Taken);
-    Got = Steps.text(Taken);
-  } else {
+    Taken = Steps.intern(Ev, Args);
+  }
+  size_t NumEarly = IsAnswered ? NumBeforeAnswer : Queue.size();
+  if (Seen.takeAmong(Call, Taken, Queue, NumEarly))
+    return checkView();
+
+  std::string Got = Problem;
+  if (Taken)
+    Got = Steps.text(*Taken);
+  else if (IsAnswered)
     Got = "the result " + textOf(Answer) +
           (HasResult ? ", which is no '" + Ev.Params.back().Ty->str() + "'"
                      : ", where the action has none");
-  }
-  Oracle::Options Allowed = Model.options(At, Call);
-  Now.Steps.push_back(Allowed.Listed.empty() ? Call : Allowed.Listed[0]);
+  if (IsAnswered && NumEarly && Model.take(Seen.at(), Queue[0]))
+    Got += ", after the event " + Steps.text(Queue[0]).str();
+  Oracle::Options Allowed = Model.options(Seen.at(), Call);
+  Now.Steps = {Allowed.Listed.empty() ? Call : Allowed.Listed[0]};
   fail(describe(Allowed), Got);
 }
 
 bool Runner::takeQueued() {
-  if (Queue.empty() || isOver() || !Model.take(At, Queue.front()))
+  if (Queue.empty() || isOver() || !Seen.take(Queue.front()))
     return false;
-  StepId Taken = Queue.front();
   Queue.pop_front();
-  advance(Taken);
+  checkView();
   return true;
 }
 
 /// Takes an event, if the model allows any and one comes.
 bool Runner::awaitEvent() {
+  Position At = Seen.at();
   Oracle::Options Allowed = Model.events(At);
   if (Allowed.empty())
     return false;
-  bool IsOwed = Model.owesEvent(At);
-  double Seconds = Allowed.Listed.empty() ? Options.Timeout : 0;
-  for (StepId Id : Allowed.Listed)
-    Seconds = std::max(Seconds, timeoutOf(Steps[Id].Ev->Name));
-  if (Queue.empty() && !Silent.contains(At))
+  double Seconds = 0;
+  bool IsOwed = false;
+  for (size_t I = 0; I != Seen.size(); ++I) {
+    IsOwed |= Model.owesEvent(Seen.at(I));
+    Oracle::Options Some = Model.events(Seen.at(I));
+    Seconds = std::max(Seconds, Some.Unlisted ? Options.Timeout : 0);
+    for (StepId Id : Some.Listed)
+      Seconds = std::max(Seconds, timeoutOf(Steps[Id].Ev->Name));
+  }
+  // An event that the program need not send is worth one whole time-out.
+  unsigned NumSilences = IsOwed ? 0 : Silences.lookup(At);
+  if (NumSilences)
+    Seconds = NumSilences > MaxRefusals ? 0 : std::min(Seconds, Moment);
+  if (Queue.empty())
     receive(Seconds, /*WantsAnswer=*/false);
-  if (Problem.empty() && Queue.empty() && !IsOwed) {
-    Silent.insert(At);
+  if (Problem.empty() && Queue.empty() && Seen.keep([&](Position P) {
+        return Model.owesEvent(P) ? Oracle::Nowhere : P;
+      })) {
+    ++Silences[At];
     return false;
   }
-  if (Problem.empty() && takeQueued())
-    return true;
+  if (NumSilences)
+    Silences[At] = 1;
+  if (Problem.empty() && (takeQueued() || isOver()))
+    return !isOver();
   if (!Allowed.Listed.empty())
-    Now.Steps.push_back(Allowed.Listed[0]);
+    Now.Steps = {Allowed.Listed[0]};
   fail("the event " + describe(Allowed),
        !Problem.empty() ? Problem
        : Queue.empty()  ? silence(Seconds)

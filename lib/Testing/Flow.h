@@ -10,13 +10,14 @@ namespace fvs::testing {
 
 struct FlowArc {
   uint32_t From, To;
-  /// For each unit; not negative.
-  int64_t Cost;
+  /// For each unit.
+  uint32_t Cost;
 };
 
 /// The flow on each arc that carries every positive \p Surplus to the negative
 /// ones at the least cost. They must add up to 0, and there must be a way.
-Expected<std::vector<uint32_t>> findCheapestFlow(ArrayRef<FlowArc> Arcs,
+/// The arcs are in the order of their sources.
+Expected<std::vector<uint32_t>> findCheapestFlow(std::vector<FlowArc> Arcs,
                                                  std::vector<int64_t> Surplus,
                                                  Budget &Limits);
 

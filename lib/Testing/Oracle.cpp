@@ -36,7 +36,8 @@ void Oracle::add(const Successor &Next, SmallVectorImpl<uint32_t> &Members) {
   if (Next.Fault) {
     if (Next.Fault->K != Failure::ModelError)
       Limit = Next.describeFault(Ctx);
-    Fault = Next;
+    else
+      Faults.push_back(Next);
     return;
   }
   auto [Entry, IsNew] = Numbers.try_emplace(Ctx.tuple(Next.To), States.size());
@@ -86,26 +87,39 @@ Position Oracle::take(Position At, StepId Id) {
   return Entry->second = close(Members);
 }
 
-const Expr *Oracle::labelFor(StepId Pattern) {
-  const Expr *&Label = Labels[Pattern];
-  if (Label)
-    return Label;
-  const Step &S = Steps[Pattern];
+const Expr *Oracle::labelFor(const Event &Ev,
+                             ArrayRef<std::pair<unsigned, Value>> Fixed) {
   ExprBuilder B(Ctx);
-  SmallVector<const Expr *> Tests = {B.isEvent(S.Ev)};
-  for (auto [Param, Arg] : llvm::enumerate(S.Args))
+  SmallVector<const Expr *> Tests = {B.isEvent(&Ev)};
+  for (auto [Param, Arg] : Fixed)
     Tests.push_back(
-        B.test(Expr::Equal, {B.argument(S.Ev, Param),
-                             B.constant(S.Ev->Params[Param].Ty, Arg)}));
-  return Label = B.conjunction(Tests);
+        B.test(Expr::Equal,
+               {B.argument(&Ev, Param), B.constant(Ev.Params[Param].Ty, Arg)}));
+  return B.conjunction(Tests);
 }
 
 Oracle::Options Oracle::options(Position At, StepId Pattern) {
   auto [Entry, IsNew] = Known.try_emplace({At, Pattern});
-  Options &Result = Entry->second;
   if (!IsNew)
-    return Result;
-  StepFilter Filter{.Internal = false, .Matching = labelFor(Pattern)};
+    return Entry->second;
+  const Expr *&Label = Labels[Pattern];
+  if (!Label) {
+    SmallVector<std::pair<unsigned, Value>> Fixed;
+    for (Value Arg : Steps[Pattern].Args)
+      Fixed.emplace_back(Fixed.size(), Arg);
+    Label = labelFor(*Steps[Pattern].Ev, Fixed);
+  }
+  return Entry->second = matching(At, *Label);
+}
+
+Oracle::Options Oracle::list(Position At, const Event &Ev,
+                             ArrayRef<std::pair<unsigned, Value>> Fixed) {
+  return matching(At, *labelFor(Ev, Fixed));
+}
+
+Oracle::Options Oracle::matching(Position At, const Expr &Label) {
+  Options Result;
+  StepFilter Filter{.Internal = false, .Matching = &Label};
   for (uint32_t Member : Sets[At]) {
     State S = state(Member);
     WholeState Whole(Sys, S);
@@ -113,9 +127,9 @@ Oracle::Options Oracle::options(Position At, StepId Pattern) {
       if (!Made.Fault)
         Result.Listed.push_back(Steps.intern(*Made.Taken.Ev, Made.Taken.Args));
       else if (Made.Fault->K == Failure::ModelError)
-        Fault = Made;
-      else
-        Result.IsOpen = true;
+        Faults.push_back(Made);
+      else if (!Result.Unlisted)
+        Result.Unlisted = &Excuses.emplace_back(Made);
     });
   }
   llvm::sort(Result.Listed);
@@ -126,9 +140,9 @@ Oracle::Options Oracle::options(Position At, StepId Pattern) {
 Oracle::Options Oracle::events(Position At) {
   Options All;
   for (const Event *Ev : Sys.unit().Shows.Observable) {
-    Options Some = options(At, Steps.intern(*Ev));
+    Options Some = options(At, *Ev);
     All.Listed.append(Some.Listed);
-    All.IsOpen |= Some.IsOpen;
+    All.Unlisted = All.Unlisted ? All.Unlisted : Some.Unlisted;
   }
   return All;
 }
@@ -143,10 +157,52 @@ bool Oracle::owesEvent(Position At) {
   const Interface &Shows = Sys.unit().Shows;
   return !events(At).empty() &&
          (stopsOnlyWhenStuck(Sys.unit()) || !isFinal(At)) &&
-         llvm::all_of(Shows.Offers, [&](const Event *Ev) {
-           return Steps.isObservable(*Ev) ||
-                  options(At, Steps.intern(*Ev)).empty();
+         llvm::all_of(Shows.Offers,
+                      [&](const Event *Ev) {
+                        return Steps.isObservable(*Ev) ||
+                               options(At, *Ev).empty();
+                      }) &&
+         // The program may be in any of the states, and one may be a dead end.
+         llvm::none_of(states(At), [&](const State &S) {
+           return Sets[At].size() > 1 && Sys.successors(S).empty();
          });
+}
+
+std::vector<State> Oracle::states(Position At) const {
+  std::vector<State> Result;
+  for (uint32_t Member : Sets[At])
+    Result.push_back(state(Member));
+  return Result;
+}
+
+Oracle::Route Oracle::findRoute(
+    Position From, function_ref<bool(Position)> IsGoal,
+    function_ref<void(Position, SmallVectorImpl<StepId> &)> StepsAt,
+    size_t MaxTries) {
+  llvm::DenseMap<Position, std::pair<Position, StepId>> Reached = {
+      {From, {}}, {Nowhere, {}}};
+  std::vector<Position> Work = {From};
+  for (size_t I = 0; I != Work.size(); ++I) {
+    SmallVector<StepId> Next;
+    StepsAt(Work[I], Next);
+    for (StepId On : Next) {
+      if (!MaxTries-- ||
+          !check(Limits.check(Work.size(), "the search for a final state")))
+        return {.HasGivenUp = true};
+      Position To = take(Work[I], On);
+      if (!Reached.try_emplace(To, Work[I], On).second)
+        continue;
+      Work.push_back(To);
+      if (!IsGoal(To))
+        continue;
+      Route Way;
+      for (; To != From; To = Reached[To].first)
+        Way.Steps.push_back(Reached[To].second);
+      std::reverse(Way.Steps.begin(), Way.Steps.end());
+      return Way;
+    }
+  }
+  return {};
 }
 
 Position Oracle::narrow(Position At, function_ref<bool(View)> Fits) {

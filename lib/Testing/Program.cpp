@@ -48,6 +48,9 @@ static void restoreSignals() {
 }
 
 static void onSignal(int Signal) {
+  // Only the main thread has the program's orphans as its children.
+  if (gettid() != getpid())
+    return void(tgkill(getpid(), getpid(), Signal));
   killProgram();
   restoreSignals();
   raise(Signal);
@@ -161,10 +164,7 @@ bool Program::fail(StringRef UnlessEnded) {
   return false;
 }
 
-void Program::finish() {
-  close(std::exchange(ToChild, -1));
-  hasEnded(500ms);
-}
+void Program::closeInput() { close(std::exchange(ToChild, -1)); }
 
 bool Program::send(StringRef Text, Clock::time_point Deadline) {
   while (!Text.empty()) {
@@ -192,6 +192,7 @@ std::optional<StringRef> Program::readLine(Clock::time_point Deadline) {
     bool IsReady = wait(FromChild, POLLIN, Deadline);
     ssize_t Size = IsReady ? read(FromChild, Buffer, sizeof(Buffer)) : 0;
     if (Size == 0) {
+      HasClosed = IsReady;
       fail(IsReady ? "the program closed its output" : "");
       if (Problem.empty() && Old)
         Problem = "a line with no end: " + Input;

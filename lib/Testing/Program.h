@@ -27,8 +27,12 @@ public:
   std::optional<StringRef> readLine(Clock::time_point Deadline);
   /// Whether readLine() can answer without waiting.
   bool hasLine() const { return Input.find('\n', Read) != std::string::npos; }
-  /// Closes its input, and gives it a moment to end by itself.
-  void finish();
+  void closeInput();
+  /// What it has written after its last line end, once no such end can come.
+  StringRef lastWords() const {
+    StringRef Rest = StringRef(Input).substr(Read);
+    return HasClosed || Rest.size() > MaxLine ? Rest : "";
+  }
 
   /// As in "the program exited with code 1".
   std::string Problem;
@@ -47,6 +51,7 @@ private:
   int Child = 0, ToChild = -1, FromChild = -1, ErrorsOfChild = -1;
   std::string Input;
   size_t Read = 0;
+  bool HasClosed = false;
 };
 
 } // namespace fvs::testing

@@ -1,45 +1,58 @@
 //===- Runner.cpp - Following, steering and shrinking tests ---------------===//
 
 #include "fvs/Testing/Runner.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include <chrono>
 
 using namespace fvs;
 using namespace fvs::testing;
 
-/// How often the program may turn off an edge before tests stop aiming at it.
-static constexpr unsigned MaxRefusals = 16;
 /// How many events in a row a test waits for, before a call or its end.
 static constexpr unsigned MaxEventsInARow = 1000;
+/// The bounds on the way to a final state: how often the program may turn off
+/// it, and how many steps a search for it tries.
+static constexpr size_t MaxTurns = 1000, MaxTries = 1'000'000;
 static constexpr std::chrono::seconds ShrinkingTime(10);
 
-/// Whether the program took just that step.
+/// Whether the program took just that step next.
 bool Runner::perform(StepId Planned) {
-  size_t Before = Now.Steps.size();
-  auto IsTaken = [&] {
-    return Now.Steps.size() > Before && Now.Steps.back() == Planned;
-  };
+  size_t Before = Seen.length();
+  // A call may have brought events with it.
+  if (Cursor != Before && Seen.step(Cursor) == Planned) {
+    ++Cursor;
+    return true;
+  }
+  bool IsOnPlan = Cursor == Before;
   if (Steps.isObservable(Planned)) {
+    auto IsTaken = [&] {
+      return Seen.length() > Before && Seen.step(Seen.length() - 1) == Planned;
+    };
     while (!IsTaken() && takeQueued())
       ;
-    if (!IsTaken() && !isOver() && Model.take(At, Planned))
+    if (!IsTaken() && !isOver() && Model.take(Seen.at(), Planned))
       awaitEvent();
   } else {
     StepId Call = Steps.callOf(Planned);
     bool IsWhole =
         Steps[Planned].Args.size() == Steps[Planned].Ev->Params.size();
+    if (PauseAt == Before && Queue.empty())
+      receive(Moment, /*WantsAnswer=*/false);
     for (unsigned Round = 0; Round != MaxEventsInARow && !isOver(); ++Round) {
       if (takeQueued())
         continue;
-      if ((IsWhole && Model.take(At, Planned)) ||
-          !Model.options(At, Call).empty()) {
+      if ((IsWhole && Model.take(Seen.at(), Planned)) ||
+          !Model.options(Seen.at(), Call).empty()) {
         call(Call);
         break;
       }
-      if (!Model.owesEvent(At) || !awaitEvent())
+      if (!Model.owesEvent(Seen.at()) || !awaitEvent())
         break;
     }
   }
-  return IsTaken() && Now.Steps.size() == Before + 1;
+  for (Cursor = Before; Cursor != Seen.length();)
+    if (Seen.step(Cursor++) == Planned)
+      return IsOnPlan && Cursor == Before + 1;
+  return false;
 }
 
 void Runner::follow(ArrayRef<StepId> Plan) {
@@ -51,30 +64,100 @@ void Runner::follow(ArrayRef<StepId> Plan) {
   }
 }
 
+/// Empty if no reading has a way round the steps that are refused.
+std::vector<StepId> Runner::routeToFinal(const RefusedSteps &Refused) {
+  std::vector<StepId> Route;
+  if (Refused.empty() && Seen.node() != NoState)
+    for (EdgeId E = G->ToFinal[Seen.node()]; E != NoEdge;
+         E = G->ToFinal[G->Arcs[E].To])
+      Route.push_back(G->Arcs[E].On);
+  auto IsFinal = [&](Position At) { return Model.isFinal(At); };
+  auto StepsAt = [&](Position At, SmallVectorImpl<StepId> &Next) {
+    for (const Event *Ev : Model.system().unit().Shows.Offers)
+      for (StepId On : Model.options(At, *Ev).Listed)
+        if (Refused.lookup({At, On}) < MaxRefusals)
+          Next.push_back(On);
+  };
+  for (size_t I = 0; Route.empty() && I != Seen.size(); ++I) {
+    Seen.follow(I);
+    Route = Model.findRoute(Seen.at(), IsFinal, StepsAt, MaxTries).Steps;
+  }
+  return Route;
+}
+
 void Runner::leadToFinal() {
-  for (unsigned Refused = 0; !isOver() && !Model.isFinal(At);) {
-    EdgeId E = Node == NoState ? NoEdge : G->ToFinal[Node];
-    if (E == NoEdge || Refused == MaxRefusals)
+  RefusedSteps Refused;
+  // When no way is left, each is tried once more, with whole time-outs.
+  bool IsPatient = false;
+  for (size_t Turn = 0; !isOver(); ++Turn) {
+    for (size_t I = 0; I != Seen.size(); ++I)
+      if (Model.isFinal(Seen.at(I)))
+        return Seen.follow(I);
+    std::vector<StepId> Route = routeToFinal(Refused);
+    if (Turn == MaxTurns || (Route.empty() && (IsPatient || Refused.empty())))
       Now.K = Outcome::Inconclusive;
-    else
-      Refused += !perform(G->Arcs[E].On);
+    if (Route.empty()) {
+      IsPatient = true;
+      Refused.clear();
+    }
+    Cursor = Seen.length();
+    for (StepId On : Route) {
+      Position From = Seen.at();
+      size_t Before = Seen.length();
+      if (IsPatient)
+        Silences.erase(From);
+      if (perform(On))
+        continue;
+      Refused[{From, On}] += Seen.length() == Before ? MaxRefusals : 1;
+      break;
+    }
   }
 }
 
-Expected<Outcome> Runner::run(ArrayRef<StepId> Plan) {
-  begin();
-  follow(Plan);
-  if (G) {
-    leadToFinal();
-  } else if (!isOver() && !Model.isFinal(At)) {
-    // Without a graph there is no way to go on to where the plan ends.
-    Position Planned = Model.start();
-    for (StepId Id : Plan)
-      Planned = Model.take(Planned, Id);
-    if (Planned && Model.isFinal(Planned))
-      Now.K = Outcome::Inconclusive;
+/// A race does not come back at the same step time after time. A test that one
+/// has cut short passes as far as it went, and keeps Raced.
+Expected<Outcome> Runner::confirm(Expected<Outcome> First) {
+  if (!First || !First->Raced)
+    return First;
+  llvm::SaveAndRestore Pause(PauseAt, {First->Raced->At});
+  for (unsigned Try = 0; Try != MaxRefusals; ++Try) {
+    begin();
+    follow(First->Steps);
+    Expected<Outcome> Again = end();
+    if (!Again || Again->K == Outcome::Failed)
+      return Again;
+    if (!Again->Raced || Again->Steps != First->Steps) {
+      First->Steps.resize(First->Raced->NumSettled);
+      return Outcome{
+          .Steps = First->Steps, .Diverged = true, .Raced = First->Raced};
+    }
   }
-  return end();
+  if (std::vector<EdgeId> Path =
+          G ? G->follow(First->Steps) : std::vector<EdgeId>();
+      !Path.empty())
+    Refusals[Path.back()] = MaxRefusals;
+  // A shorter trace may show the same fault without the race.
+  PauseAt.reset();
+  return shrink(std::move(*First));
+}
+
+Expected<Outcome> Runner::run(ArrayRef<StepId> Plan) {
+  // A counterexample, or a log, need not end in a final state.
+  Position End = G ? Oracle::Nowhere : Model.start();
+  for (size_t I = 0; End && I != Plan.size(); ++I)
+    End = Model.take(End, Plan[I]);
+  llvm::SaveAndRestore Pause(PauseAt);
+  for (unsigned Try = 1;; ++Try) {
+    begin();
+    follow(Plan);
+    if (G || Model.isFinal(End))
+      leadToFinal();
+    Expected<Outcome> Result = end();
+    // Without a graph, no later test goes for what a race has cut off.
+    if (G || !Result || !Result->Raced || Try == MaxRefusals)
+      return G ? confirm(std::move(Result)) : std::move(Result);
+    PauseAt = Result->Raced->At;
+  }
 }
 
 std::vector<EdgeId> Runner::pathToMissed(StateId From) {
@@ -82,11 +165,12 @@ std::vector<EdgeId> Runner::pathToMissed(StateId From) {
   std::vector<StateId> Work = {From};
   for (size_t I = 0; I != Work.size(); ++I)
     for (EdgeId E : G->edges(Work[I])) {
-      if (!G->isCoverable(E) || Refusals.lookup(E) >= MaxRefusals)
+      if (!G->isCoverable(E) ||
+          (covered()[E] ? Detours : Refusals).lookup(E) >= MaxRefusals)
         continue;
       if (Reached.try_emplace(G->Arcs[E].To, E).second)
         Work.push_back(G->Arcs[E].To);
-      if (Covered[E])
+      if (covered()[E])
         continue;
       std::vector<EdgeId> Path;
       for (; E != NoEdge; E = Reached[G->Arcs[E].From])
@@ -98,23 +182,33 @@ std::vector<EdgeId> Runner::pathToMissed(StateId From) {
 }
 
 bool Runner::hasMissed() {
-  return G && !Covered.all() && !pathToMissed(0).empty();
+  return G && !covered().all() && !pathToMissed(0).empty();
 }
 
 Expected<Outcome> Runner::runMissed() {
   begin();
-  while (!isOver() && Node != NoState) {
-    std::vector<EdgeId> Path = pathToMissed(Node);
+  auto Refuse = [&](EdgeId E) { ++(covered()[E] ? Detours : Refusals)[E]; };
+  // An edge that is taken in doubt counts only once the test has passed.
+  EdgeId InDoubt = NoEdge;
+  while (!isOver() && Seen.node() != NoState && InDoubt == NoEdge) {
+    std::vector<EdgeId> Path = pathToMissed(Seen.node());
     if (Path.empty())
       break;
-    for (EdgeId E : Path)
-      if (!perform(G->Arcs[E].On)) {
-        ++Refusals[E];
-        break;
-      }
+    Cursor = Seen.length();
+    auto Turn =
+        llvm::find_if(Path, [&](EdgeId E) { return !perform(G->Arcs[E].On); });
+    if (Turn != Path.end())
+      Refuse(*Turn);
+    else if (covered()[Path.back()])
+      Detours.clear();
+    else
+      InDoubt = Path.back();
   }
   leadToFinal();
-  return end();
+  Expected<Outcome> Result = confirm(end());
+  if (InDoubt != NoEdge && !covered()[InDoubt])
+    Refuse(InDoubt);
+  return Result;
 }
 
 /// Small numbers and the ends of a range find most faults.
@@ -148,6 +242,7 @@ static Value drawValue(Context &Ctx, const Type &T, std::mt19937_64 &Random) {
 
 std::optional<StepId> Runner::pickCall(std::mt19937_64 &Random) {
   constexpr unsigned NumGuesses = 4, NumGuessesIfOpen = 64;
+  Position At = Seen.at();
   SmallVector<const Event *> Left;
   for (const Event *Ev : Model.system().unit().Shows.Offers)
     if (!Steps.isObservable(*Ev))
@@ -155,18 +250,17 @@ std::optional<StepId> Runner::pickCall(std::mt19937_64 &Random) {
   while (!Left.empty()) {
     std::swap(Left[Random() % Left.size()], Left.back());
     const Event &Ev = *Left.pop_back_val();
-    ArrayRef<Field> Params = ArrayRef(Ev.Params).drop_back(Steps.hasResult(Ev));
     // Guessing spares listing the arguments, which may be many.
     for (unsigned Guess = 0; Guess != NumGuessesIfOpen; ++Guess) {
       if (Guess == NumGuesses) {
-        Oracle::Options All = Model.options(At, Steps.intern(Ev));
+        Oracle::Options All = Model.options(At, Ev);
         if (!All.Listed.empty())
           return Steps.callOf(All.Listed[Random() % All.Listed.size()]);
-        if (!All.IsOpen)
+        if (!All.Unlisted)
           break;
       }
       SmallVector<Value> Args;
-      for (const Field &Param : Params)
+      for (const Field &Param : Steps.argumentsOf(Ev))
         Args.push_back(drawValue(M.Ctx, *Param.Ty, Random));
       StepId Call = Steps.intern(Ev, Args);
       if (Steps.hasResult(Ev) ? !Model.options(At, Call).empty()
@@ -179,7 +273,7 @@ std::optional<StepId> Runner::pickCall(std::mt19937_64 &Random) {
 
 Expected<Outcome> Runner::walk(std::mt19937_64 &Random, size_t Length) {
   begin();
-  while (Now.Steps.size() < Length && !isOver()) {
+  while (Seen.length() < Length && !isOver()) {
     if (takeQueued())
       continue;
     if (std::optional<StepId> Call = pickCall(Random))
@@ -187,13 +281,13 @@ Expected<Outcome> Runner::walk(std::mt19937_64 &Random, size_t Length) {
     else if (!awaitEvent())
       break;
   }
-  return end();
+  return confirm(end());
 }
 
 Outcome Runner::shrink(Outcome Failure) {
   auto Deadline = std::chrono::steady_clock::now() + ShrinkingTime;
   size_t Original = Failure.Steps.size();
-  llvm::BitVector CoveredByTests = Covered;
+  llvm::BitVector CoveredByTests = covered();
   bool MustStop = false;
   auto Try = [&](ArrayRef<StepId> Plan) {
     begin();
@@ -210,15 +304,11 @@ Outcome Runner::shrink(Outcome Failure) {
   };
 
   // Most faults show on any path to the same edge.
-  std::vector<StateId> Nodes = {0};
-  for (StepId Taken : Failure.Steps)
-    if (EdgeId E = G ? G->find(Nodes.back(), Taken) : NoEdge; E != NoEdge)
-      Nodes.push_back(G->Arcs[E].To);
-    else
-      break;
-  for (size_t Kept = 1; Kept < Nodes.size() && !MustStop; Kept *= 2) {
-    size_t Cut = Nodes.size() - 1 - Kept;
-    std::vector<StepId> Plan = G->stepsOf(G->pathTo(Nodes[Cut]));
+  std::vector<EdgeId> Path =
+      G ? G->follow(Failure.Steps) : std::vector<EdgeId>();
+  for (size_t Kept = 1; Kept <= Path.size() && !MustStop; Kept *= 2) {
+    size_t Cut = Path.size() - Kept;
+    std::vector<StepId> Plan = G->stepsOf(G->pathTo(G->Arcs[Path[Cut]].From));
     llvm::append_range(Plan, ArrayRef(Failure.Steps).drop_front(Cut));
     if (Plan.size() < Original && Try(Plan))
       break;
@@ -237,7 +327,7 @@ Outcome Runner::shrink(Outcome Failure) {
         else
           I += Width > Short ? Width : 1;
       }
-  Covered = std::move(CoveredByTests);
+  Seen.Covered = std::move(CoveredByTests);
   Failure.Diverged = false;
   return Failure;
 }

@@ -29,9 +29,11 @@ static Expected<Counts> balance(const TestGraph &G, Budget &Limits) {
   ++Surplus[0];
   --Surplus[Reset];
   // One step costs more than all the resets together.
-  int64_t StepCost = G.Arcs.size() + 1;
+  uint32_t StepCost = G.Arcs.size() + 1;
   std::vector<FlowArc> Arcs;
   std::vector<uint32_t *> CountOf;
+  Arcs.reserve(G.Arcs.size() + Reset + 1);
+  CountOf.reserve(Arcs.capacity());
   std::vector<StateId> LastSource(Reset, NoState);
   for (StateId S = 0; S != G.numStates(); ++S) {
     for (EdgeId E : G.edges(S)) {
@@ -53,7 +55,7 @@ static Expected<Counts> balance(const TestGraph &G, Budget &Limits) {
     }
   }
   Arcs.push_back({Reset, 0, 1});
-  auto Flow = findCheapestFlow(Arcs, std::move(Surplus), Limits);
+  auto Flow = findCheapestFlow(std::move(Arcs), std::move(Surplus), Limits);
   if (!Flow)
     return Flow.takeError();
   for (auto [Count, Units] : llvm::zip_first(CountOf, *Flow))
@@ -61,39 +63,52 @@ static Expected<Counts> balance(const TestGraph &G, Budget &Limits) {
   return Tour;
 }
 
-/// Hierholzer's algorithm. NoEdge stands for the end of a test and the reset.
-static Suite walkCircuit(const TestGraph &G, Counts Left) {
-  std::vector<EdgeId> Next(G.Ends.begin(), G.Ends.end() - 1);
-  std::vector<std::pair<StateId, EdgeId>> Stack;
-  // The circuit comes out backwards, so it starts with one of the resets.
-  std::vector<EdgeId> Circuit;
-  for (StateId S = 0;;) {
-    while (Next[S] != G.Ends[S + 1] && !Left.Takes[Next[S]])
-      ++Next[S];
-    if (Next[S] != G.Ends[S + 1]) {
-      --Left.Takes[Next[S]];
-      Stack.emplace_back(S, Next[S]);
-      S = G.Arcs[Next[S]].To;
-    } else if (Left.Stops[S]) {
-      --Left.Stops[S];
-      Stack.emplace_back(std::exchange(S, 0), NoEdge);
-    } else if (!Stack.empty()) {
-      S = Stack.back().first;
-      Circuit.push_back(Stack.back().second);
-      Stack.pop_back();
-    } else {
-      break;
+/// An Euler circuit never gets stuck if each state keeps for last an exit that
+/// leads towards the end (van Aardenne-Ehrenfest and de Bruijn, 1951).
+static Suite walkCircuit(const TestGraph &G, const Counts &Tour,
+                         uint64_t Length) {
+  constexpr StepId Stop = UINT32_MAX;
+  llvm::BitVector HasStops(G.numStates());
+  size_t NumTests = 0;
+  for (auto [S, Count] : llvm::enumerate(Tour.Stops)) {
+    HasStops[S] = Count;
+    NumTests += Count;
+  }
+  std::vector<EdgeId> Last = G.waysTo(HasStops);
+
+  /// The way out of a state that is in use, and the next edge to look at.
+  struct Exit {
+    uint32_t Left;
+    StepId On;
+    StateId To;
+    EdgeId Next;
+  };
+  auto ExitFrom = [&](StateId S, EdgeId E) -> Exit {
+    while (E != G.Ends[S + 1] && (E == Last[S] || !Tour.Takes[E]))
+      ++E;
+    if (E != G.Ends[S + 1])
+      return {Tour.Takes[E], G.Arcs[E].On, G.Arcs[E].To, E + 1};
+    if (Last[S] == NoEdge)
+      return {UINT32_MAX, Stop, 0, E};
+    return {UINT32_MAX, G.Arcs[Last[S]].On, G.Arcs[Last[S]].To, E};
+  };
+  std::vector<Exit> Exits;
+  Exits.reserve(G.numStates());
+  for (StateId S = 0; S != G.numStates(); ++S)
+    Exits.push_back(ExitFrom(S, G.Ends[S]));
+
+  Suite Tests(NumTests);
+  if (NumTests == 1)
+    Tests[0].reserve(Length);
+  for (std::vector<StepId> &Test : Tests) {
+    for (StateId S = 0; Exits[S].On != Stop;) {
+      Exit &Way = Exits[S];
+      Test.push_back(Way.On);
+      StateId From = std::exchange(S, Way.To);
+      if (!--Way.Left)
+        Way = ExitFrom(From, Way.Next);
     }
   }
-  std::rotate(Circuit.begin(), llvm::find(Circuit, NoEdge), Circuit.end());
-  Suite Tests(1);
-  for (EdgeId E : llvm::reverse(Circuit)) {
-    if (E == NoEdge)
-      Tests.emplace_back();
-    else
-      Tests.back().push_back(E);
-  }
-  Tests.pop_back();
   return Tests;
 }
 
@@ -106,9 +121,9 @@ Expected<Suite> testing::planLongSuite(const TestGraph &G, Budget &Limits) {
   uint64_t Length = 0;
   for (uint32_t Count : Tour.Takes)
     Length += Count;
-  if (Error E = Limits.poll(G.numStates(), "the suite", 24 * Length))
+  if (Error E = Limits.poll(G.numStates(), "the suite", 8 * Length))
     return E;
-  return walkCircuit(G, std::move(Tour));
+  return walkCircuit(G, Tour, Length);
 }
 
 Expected<Suite> testing::planShortSuite(const TestGraph &G, Budget &Limits) {
@@ -125,7 +140,7 @@ Expected<Suite> testing::planShortSuite(const TestGraph &G, Budget &Limits) {
       Path.push_back(On);
     for (EdgeId On : Path)
       Covered.set(On);
-    Tests.push_back(std::move(Path));
+    Tests.push_back(G.stepsOf(Path));
   }
   std::reverse(Tests.begin(), Tests.end());
   return Tests;

@@ -82,11 +82,14 @@ SuiteWriter::Choices SuiteWriter::choicesIn(ArrayRef<StepId> Test) const {
   StateId At = 0;
   for (auto [Index, Wanted] : llvm::enumerate(Test)) {
     SmallVector<StepId, 2> Others;
-    if (G->HasChoice[At])
+    if (G->HasChoice[At]) {
       for (EdgeId E : G->edges(At))
-        if (StepId On = G->Arcs[E].On;
-            On != Wanted && Steps.canReplace(On, Wanted))
-          Others.push_back(On);
+        Others.push_back(G->Arcs[E].On);
+      Others.append(G->Unplanned.lookup(At));
+    }
+    llvm::erase_if(Others, [&, Planned = Wanted](StepId On) {
+      return On == Planned || !Steps.canReplace(On, Planned);
+    });
     if (!Others.empty())
       Found.emplace_back(Index, std::move(Others));
     At = G->Arcs[G->find(At, Wanted)].To;
@@ -98,17 +101,36 @@ static json::Value quoted(StringRef Text) {
   return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
 }
 
+/// Starts a line, or in JSON an item, for each step. A suite may have many
+/// millions, so most are copied as a block of one size.
+void SuiteWriter::writeEach(ArrayRef<StepId> Test) {
+  constexpr size_t Block = 32, Capacity = 1 << 16;
+  while (Spelt.size() != Steps.size()) {
+    StringRef Text = Steps.text(Spelt.size());
+    llvm::raw_string_ostream To(Spelt.emplace_back());
+    AsJSON ? To << ',' << quoted(Text) : To << "\n  " << Text;
+    Spelt.back().append(Block, ' ');
+  }
+  Buffer.resize_for_overwrite(Capacity + Block);
+  char *First = Buffer.data(), *End = First;
+  for (StepId Id : Test) {
+    StringRef Text(Spelt[Id].data(), Spelt[Id].size() - Block);
+    if (LLVM_UNLIKELY(Text.size() > Block || End >= First + Capacity)) {
+      OS.write(First, std::exchange(End, First) - First) << Text;
+      continue;
+    }
+    std::memcpy(End, Text.data(), Block);
+    End += Text.size();
+  }
+  OS.write(First, End - First);
+}
+
 void SuiteWriter::writeSteps(ArrayRef<StepId> Test) {
-  Quoted.resize(Steps.size());
   OS << '[';
-  llvm::interleave(
-      Test,
-      [&](StepId Id) {
-        if (Quoted[Id].empty())
-          llvm::raw_string_ostream(Quoted[Id]) << quoted(Steps.text(Id));
-        OS << Quoted[Id];
-      },
-      [&] { OS << ','; });
+  if (!Test.empty()) {
+    OS << quoted(Steps.text(Test[0]));
+    writeEach(Test.drop_front());
+  }
   OS << ']';
 }
 
@@ -131,17 +153,17 @@ void SuiteWriter::writeTest(StringRef Name, ArrayRef<StepId> Test) {
     OS << "}\n";
     return;
   }
-  OS << Name << " of " << System << ":\n";
-  auto Next = All.begin();
-  for (auto [Index, Id] : llvm::enumerate(Test)) {
-    OS << "  " << Steps.text(Id);
-    if (Next != All.end() && Next->first == Index) {
-      OS << "  #";
-      for (StepId Other : (Next++)->second)
-        OS << " or " << Steps.text(Other);
-    }
-    OS << '\n';
+  OS << Name << " of " << System << ':';
+  size_t Done = 0;
+  for (const auto &[Index, Others] : All) {
+    writeEach(Test.slice(Done, Index + 1 - Done));
+    Done = Index + 1;
+    OS << "  #";
+    for (StepId Other : Others)
+      OS << " or " << Steps.text(Other);
   }
+  writeEach(Test.drop_front(Done));
+  OS << '\n';
 }
 
 static std::string count(size_t N, StringRef Noun) {
@@ -153,10 +175,12 @@ std::string SuiteWriter::explain(const Outcome &Result) {
   llvm::raw_string_ostream To(Text);
   for (StepId Id : Result.Steps)
     To << "  " << Steps.text(Id) << '\n';
-  if (Result.K == Outcome::Inconclusive)
-    To << "  # the program's choices led where no final state is in reach\n";
-  if (Result.K != Outcome::Failed)
-    return Text;
+  if (Result.K != Outcome::Failed && !Result.Raced)
+    return Text +
+           "  # the program's choices led where no final state is in reach\n";
+  if (Result.Raced)
+    To << "  # in every try, an event may have ruled out the call at step "
+       << Result.Raced->At + 1 << " while that was on its way\n";
   To << "  # expected: " << Result.Wanted << "\n  # got:      " << Result.Got
      << '\n';
   if (!Result.Errors.empty())
@@ -171,7 +195,9 @@ void SuiteWriter::writeOutcome(StringRef Name, const Outcome &Result) {
     OS << ",\"verdict\":\"" << VerdictNames[Result.K] << '"';
     if (Result.Diverged)
       OS << ",\"diverged\":true";
-    if (Result.K == Outcome::Failed)
+    if (Result.Raced)
+      OS << ",\"race\":true";
+    if (!Result.Got.empty())
       OS << ",\"expected\":" << quoted(Result.Wanted)
          << ",\"got\":" << quoted(Result.Got);
     if (!Result.Errors.empty())
@@ -205,6 +231,9 @@ void SuiteWriter::writeSummary(raw_ostream &To, const Coverage &Total,
   if (Total.NumDiverged)
     To << "#   the program made choices of its own in "
        << count(Total.NumDiverged, "test") << '\n';
+  if (Total.NumRaced)
+    To << "#   " << count(Total.NumRaced, "test")
+       << " ended where an event crossed a call that it rules out\n";
   if (Total.NumQueued)
     To << "#   " << count(Total.NumQueued, "event") << " left in the queue\n";
   if (!Total.Rules.Triggered.empty())

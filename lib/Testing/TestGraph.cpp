@@ -1,10 +1,9 @@
 //===- TestGraph.cpp - What a tester can do and see -----------------------===//
 
 #include "fvs/Testing/TestGraph.h"
-#include "fvs/Transforms/Hyperstates.h"
+#include "fvs/Engine/StateSpace.h"
 #include "llvm/ADT/DenseSet.h"
 #include <numeric>
-#include <queue>
 
 using namespace fvs;
 using namespace fvs::testing;
@@ -31,59 +30,23 @@ StringRef StepTable::text(StepId Id) {
   return E.Text;
 }
 
-/// Some of \p Calls, which are of one action, with every pair of argument
-/// values that any has. Each next one is the call that adds the most pairs.
-static std::vector<StepId> coverPairs(const StepTable &Steps,
-                                      ArrayRef<StepId> Calls) {
-  using Pair = std::tuple<size_t, size_t, Value, Value>;
-  llvm::DenseSet<Pair> Covered;
-  auto CountNew = [&](StepId Call, bool Cover) {
-    ArrayRef<Value> Args = Steps[Call].Args;
-    size_t Count = 0;
-    for (size_t I = 0; I != Args.size(); ++I)
-      for (size_t J = 0; J != I; ++J) {
-        Pair P(I, J, Args[I], Args[J]);
-        Count += Cover ? Covered.insert(P).second : !Covered.contains(P);
-      }
-    return Count;
-  };
-  // A gain only shrinks, so it is enough to bring the best one up to date.
-  std::priority_queue<std::pair<size_t, int64_t>> Gains;
-  for (StepId Call : Calls)
-    Gains.emplace(CountNew(Call, false), -int64_t(Call));
-  std::vector<StepId> Chosen;
-  while (!Gains.empty()) {
-    auto [Gain, Negated] = Gains.top();
-    Gains.pop();
-    if (size_t Now = CountNew(-Negated, false); Now == Gain) {
-      CountNew(-Negated, true);
-      Chosen.push_back(-Negated);
-    } else if (Now) {
-      Gains.emplace(Now, Negated);
-    }
-  }
-  llvm::sort(Chosen);
-  return Chosen;
-}
-
 namespace {
-/// The subset construction, on a StateSpace or a HyperstateSearch.
-template <typename Runs> class Builder {
+/// The subset construction.
+class Builder {
 public:
-  Builder(const Runs &Space, System &Sys, StepTable &Steps)
+  Builder(const StateSpace &Space, System &Sys, StepTable &Steps)
       : Space(Space), Sys(Sys), Steps(Steps), Alone(Space.size(), NoState) {}
-  Expected<TestGraph> run(bool IsPairwise, Budget &Limits);
+  Expected<TestGraph> run(Budget &Limits);
 
 private:
   using Option = std::pair<StepId, StateId>;
 
   Error numberSteps();
   StateId number(SmallVectorImpl<StateId> &Members, EdgeId Reached);
-  void keepPairs(SmallVectorImpl<Option> &Options);
   void addFaults(StateId S, StateId Member);
-  void addState(StateId S, bool IsPairwise);
+  void addState(StateId S);
 
-  const Runs &Space;
+  const StateSpace &Space;
   System &Sys;
   StepTable &Steps;
   TestGraph G;
@@ -93,11 +56,10 @@ private:
   InternTable Sets;
   /// For each state, its one member, or else its number in Sets.
   std::vector<std::pair<uint32_t, bool>> Contents;
-  std::map<std::vector<StepId>, std::vector<StepId>> PairCovers;
 };
 } // namespace
 
-template <typename Runs> Error Builder<Runs>::numberSteps() {
+Error Builder::numberSteps() {
   Context &Ctx = Sys.module().Ctx;
   std::vector<MoveId> Visible;
   for (auto [Id, Made] : llvm::enumerate(Space.moves())) {
@@ -123,9 +85,7 @@ template <typename Runs> Error Builder<Runs>::numberSteps() {
   return Error::success();
 }
 
-template <typename Runs>
-StateId Builder<Runs>::number(SmallVectorImpl<StateId> &Members,
-                              EdgeId Reached) {
+StateId Builder::number(SmallVectorImpl<StateId> &Members, EdgeId Reached) {
   if (Sys.hasInternalSteps()) {
     llvm::SmallDenseSet<StateId, 16> Seen(Members.begin(), Members.end());
     for (size_t I = 0; I != Members.size(); ++I)
@@ -146,29 +106,7 @@ StateId Builder<Runs>::number(SmallVectorImpl<StateId> &Members,
   return Number;
 }
 
-template <typename Runs>
-void Builder<Runs>::keepPairs(SmallVectorImpl<Option> &Options) {
-  auto IsThinned = [&](StepId On) {
-    return !Steps.isObservable(On) && Steps[Steps.callOf(On)].Args.size() > 2;
-  };
-  std::map<const Event *, std::vector<StepId>> Calls;
-  for (StepId On : llvm::make_first_range(Options))
-    if (IsThinned(On))
-      Calls[Steps[On].Ev].push_back(Steps.callOf(On));
-  for (std::vector<StepId> &All : llvm::make_second_range(Calls)) {
-    auto [Entry, IsNew] = PairCovers.try_emplace(All);
-    if (IsNew)
-      Entry->second = coverPairs(Steps, All);
-    All = Entry->second;
-  }
-  llvm::erase_if(Options, [&](Option O) {
-    return IsThinned(O.first) && !llvm::binary_search(Calls[Steps[O.first].Ev],
-                                                      Steps.callOf(O.first));
-  });
-}
-
-template <typename Runs>
-void Builder<Runs>::addFaults(StateId S, StateId Member) {
+void Builder::addFaults(StateId S, StateId Member) {
   // The notes of the start come first, and NoState wraps round to say so.
   auto Key = [](StateId At) { return StateId(At + 1); };
   ArrayRef<StateSpace::Note> Notes = Space.notes();
@@ -179,8 +117,7 @@ void Builder<Runs>::addFaults(StateId S, StateId Member) {
       G.Faults.emplace_back(S, Space.moves()[N->Made]);
 }
 
-template <typename Runs>
-void Builder<Runs>::addState(StateId S, bool IsPairwise) {
+void Builder::addState(StateId S) {
   auto [Index, IsAlone] = Contents[S];
   SmallVector<Option, 32> Options;
   bool IsFinal = false, HasChoice = false;
@@ -193,8 +130,6 @@ void Builder<Runs>::addState(StateId S, bool IsPairwise) {
   }
   llvm::sort(Options);
   Options.erase(llvm::unique(Options), Options.end());
-  if (IsPairwise)
-    keepPairs(Options);
 
   SmallVector<StateId> Targets;
   for (auto [I, O] : llvm::enumerate(Options)) {
@@ -212,31 +147,10 @@ void Builder<Runs>::addState(StateId S, bool IsPairwise) {
   G.HasChoice.push_back(HasChoice);
 }
 
-static void findWaysToFinal(TestGraph &G) {
-  G.ToFinal.assign(G.numStates(), NoEdge);
-  if (G.Final.all())
-    return;
-  std::vector<EdgeId> Begin(G.numStates() + 1), Incoming(G.Arcs.size());
-  for (const TestGraph::Arc &A : G.Arcs)
-    ++Begin[A.To];
-  std::partial_sum(Begin.begin(), Begin.end(), Begin.begin());
-  for (EdgeId E = G.Arcs.size(); E--;)
-    Incoming[--Begin[G.Arcs[E].To]] = E;
-  std::vector<StateId> Work(G.Final.set_bits_begin(), G.Final.set_bits_end());
-  for (size_t I = 0; I != Work.size(); ++I)
-    for (EdgeId In : llvm::seq(Begin[Work[I]], Begin[Work[I] + 1])) {
-      StateId From = G.Arcs[Incoming[In]].From;
-      if (G.Final[From] || G.ToFinal[From] != NoEdge)
-        continue;
-      G.ToFinal[From] = Incoming[In];
-      Work.push_back(From);
-    }
-}
-
-template <typename Runs>
-Expected<TestGraph> Builder<Runs>::run(bool IsPairwise, Budget &Limits) {
+Expected<TestGraph> Builder::run(Budget &Limits) {
   if (Error E = numberSteps())
     return E;
+  G.Arcs.reserve(Space.numArcs());
   auto Starts = llvm::to_vector(llvm::seq<StateId>(Space.numStarts()));
   number(Starts, NoEdge);
   addFaults(0, NoState);
@@ -244,27 +158,45 @@ Expected<TestGraph> Builder<Runs>::run(bool IsPairwise, Budget &Limits) {
     if (Error E = Limits.check(S, "the graph of the tests of '" +
                                       Sys.unit().Name + "'"))
       return E;
-    addState(S, IsPairwise);
+    addState(S);
   }
-  findWaysToFinal(G);
+  G.ToFinal = G.waysTo(G.Final);
   return std::move(G);
 }
 
-Expected<TestGraph> TestGraph::build(System &Sys, StepTable &Steps,
-                                     Options Wanted, Budget &Limits) {
-  if (Wanted.ByHyperstates) {
-    HyperstateSearch Search(Sys);
-    if (Error E = Search.run(Limits))
-      return E;
-    return Builder(Search, Sys, Steps).run(Wanted.IsPairwise, Limits);
-  }
-  auto Space =
-      StateSpace::create(Sys, {/*KeepGraph=*/true, Wanted.Threads}, Limits);
+Expected<TestGraph> TestGraph::buildWhole(System &Sys, StepTable &Steps,
+                                          unsigned Threads, Budget &Limits) {
+  auto Space = StateSpace::create(Sys, {/*KeepGraph=*/true, Threads}, Limits);
   if (!Space)
     return Space.takeError();
   if (Error E = (*Space)->grow())
     return E;
-  return Builder(**Space, Sys, Steps).run(Wanted.IsPairwise, Limits);
+  return Builder(**Space, Sys, Steps).run(Limits);
+}
+
+std::vector<EdgeId> TestGraph::waysTo(const llvm::BitVector &Goals) const {
+  std::vector<EdgeId> Ways(numStates(), NoEdge);
+  if (Goals.all())
+    return Ways;
+  std::vector<EdgeId> Begin(numStates() + 1);
+  std::vector<std::pair<StateId, EdgeId>> Incoming(Arcs.size());
+  for (const Arc &A : Arcs)
+    ++Begin[A.To];
+  std::partial_sum(Begin.begin(), Begin.end(), Begin.begin());
+  for (EdgeId E = Arcs.size(); E--;)
+    Incoming[--Begin[Arcs[E].To]] = {Arcs[E].From, E};
+  llvm::BitVector Reached = Goals;
+  std::vector<StateId> Work(Goals.set_bits_begin(), Goals.set_bits_end());
+  for (size_t I = 0; I != Work.size(); ++I)
+    for (EdgeId In : llvm::seq(Begin[Work[I]], Begin[Work[I] + 1])) {
+      auto [From, E] = Incoming[In];
+      if (Reached[From])
+        continue;
+      Reached.set(From);
+      Ways[From] = E;
+      Work.push_back(From);
+    }
+  return Ways;
 }
 
 EdgeId TestGraph::find(StateId S, StepId On) const {
@@ -279,6 +211,17 @@ std::vector<EdgeId> TestGraph::pathTo(StateId S) const {
   for (; S; S = Arcs[Path.back()].From)
     Path.push_back(FromStart[S]);
   std::reverse(Path.begin(), Path.end());
+  return Path;
+}
+
+std::vector<EdgeId> TestGraph::follow(ArrayRef<StepId> Test) const {
+  std::vector<EdgeId> Path;
+  for (StepId On : Test) {
+    EdgeId E = find(Path.empty() ? 0 : Arcs[Path.back()].To, On);
+    if (E == NoEdge)
+      break;
+    Path.push_back(E);
+  }
   return Path;
 }
 

@@ -85,6 +85,13 @@ Expected<StateId> HyperstateSearch::add(const State &S) {
   return Entry->second;
 }
 
+Expected<bool> HyperstateSearch::meet(const State &S) {
+  StateId Next = size();
+  if (Error E = add(S).takeError())
+    return E;
+  return size() != Next && States.back().IsRelevant;
+}
+
 Error HyperstateSearch::record(StateId From, const Successor &Next) {
   if (Next.Fault && Next.Fault->K != Failure::ModelError)
     return limitError(Next.describeFault(Ctx));
@@ -112,8 +119,9 @@ Error HyperstateSearch::run(Budget &Limits) {
     return E;
   NumStarts = size();
   for (StateId S = 0; S != size(); ++S) {
-    if (isExpanded(S))
-      for (const Successor &Next : Sys.successors(state(S)))
+    if (States[S].IsRelevant)
+      for (const Successor &Next :
+           Sys.successors(State(Ctx.parts(States[S].Key))))
         if (Error E = Record(S, Next))
           return E;
     Ends.push_back(Arcs.size());

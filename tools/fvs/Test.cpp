@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Test.h"
 #include "Command.h"
+#include <malloc.h>
 
 using namespace fvs;
 namespace cl = llvm::cl;
@@ -62,6 +63,11 @@ static cl::opt<bool> AsJSON("json", cl::desc("Print one JSON object a line"),
                             OfTest());
 
 static ExitCode run() {
+  // Each phase reuses the pages of the last, since fresh ones cost a third of
+  // the time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
   return runOnFiles([](Compilation &C, raw_ostream &OS) -> Expected<ExitCode> {
     if (Strategy != "long" && Strategy != "short")
       return inputError("--strategy is 'long' or 'short', not '" + Strategy +

@@ -26,18 +26,38 @@ public:
 
   struct Options {
     SmallVector<StepId, 2> Listed;
-    /// There may be more, with arguments that are too many to list.
-    bool IsOpen = false;
+    /// If set, why there may be more: arguments that are too many to list.
+    const Move *Unlisted = nullptr;
 
-    bool empty() const { return Listed.empty() && !IsOpen; }
+    bool empty() const { return Listed.empty() && !Unlisted; }
   };
   /// The steps that begin like \p Pattern.
   Options options(Position At, StepId Pattern);
+  Options options(Position At, const Event &Ev) {
+    return options(At, Steps.intern(Ev));
+  }
+  /// The steps with these values at these parameters. It remembers nothing.
+  Options list(Position At, const Event &Ev,
+               ArrayRef<std::pair<unsigned, Value>> Fixed = {});
   /// The steps that the program may take by itself.
   Options events(Position At);
   bool isFinal(Position At);
   /// Whether a program that takes no step by itself is at fault.
   bool owesEvent(Position At);
+
+  std::vector<State> states(Position At) const;
+
+  struct Route {
+    /// Empty if none was found.
+    std::vector<StepId> Steps;
+    bool HasGivenUp = false;
+  };
+  /// A shortest way of at least one step to a goal. It tries at most
+  /// \p MaxTries of the steps that \p StepsAt lists.
+  Route
+  findRoute(Position From, function_ref<bool(Position)> IsGoal,
+            function_ref<void(Position, SmallVectorImpl<StepId> &)> StepsAt,
+            size_t MaxTries);
 
   bool hasView() const { return HasView; }
   /// The values of the `view` expressions of the models that are running.
@@ -48,8 +68,8 @@ public:
   /// The derived signals, in one of the states.
   std::vector<SignalValue> signals(Position At, ArrayRef<const Signal *> Which);
 
-  /// The latest error in the model that kept a step from being taken.
-  std::optional<Move> Fault;
+  /// The errors in the model that have kept steps from being taken.
+  std::vector<Move> Faults;
   /// What has cut an answer short, which is then worthless.
   Error takeError();
 
@@ -59,7 +79,9 @@ private:
   }
   void add(const Successor &Next, SmallVectorImpl<uint32_t> &Members);
   Position close(SmallVectorImpl<uint32_t> &Members);
-  const Expr *labelFor(StepId Pattern);
+  const Expr *labelFor(const Event &Ev,
+                       ArrayRef<std::pair<unsigned, Value>> Fixed);
+  Options matching(Position At, const Expr &Label);
   bool check(Error E);
 
   System &Sys;
@@ -75,6 +97,7 @@ private:
   llvm::DenseMap<std::pair<Position, StepId>, Position> Taken;
   llvm::DenseMap<std::pair<Position, StepId>, Options> Known;
   llvm::DenseMap<StepId, const Expr *> Labels;
+  std::deque<Move> Excuses;
   std::string Limit;
   std::optional<Failure> BadView;
 };

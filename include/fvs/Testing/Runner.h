@@ -8,8 +8,7 @@
 #ifndef FVS_TESTING_RUNNER_H
 #define FVS_TESTING_RUNNER_H
 
-#include "fvs/Testing/Oracle.h"
-#include "llvm/ADT/DenseSet.h"
+#include "fvs/Testing/Readings.h"
 #include "llvm/Support/JSON.h"
 #include <random>
 
@@ -21,7 +20,8 @@ struct Outcome {
   enum Kind : uint8_t {
     Passed,
     Failed,
-    /// The program's choices led where no final state is in reach.
+    /// The program's choices led where no final state is in reach, or there is
+    /// a race.
     Inconclusive,
     Skipped
   };
@@ -31,6 +31,12 @@ struct Outcome {
   std::vector<StepId> Steps;
   /// Whether the program made another choice than the plan's.
   bool Diverged = false;
+  /// Set if what went wrong may be due to a call that an event had ruled out.
+  struct Race {
+    /// How many steps came before that call, and how many are beyond doubt.
+    size_t At, NumSettled;
+  };
+  std::optional<Race> Raced;
   std::string Wanted, Got;
   /// The end of the program's standard error.
   std::string Errors;
@@ -64,18 +70,23 @@ public:
   Expected<Outcome> runMissed();
   /// Takes up to \p Length random steps.
   Expected<Outcome> walk(std::mt19937_64 &Random, size_t Length);
-  /// Closes the program's input; a failure if a signal then ends it. An exit
-  /// code is none, since many adapters take the end of input for an error.
+  /// Closes the program's input; a failure if it then writes nonsense, or a
+  /// signal ends it. An exit code is none, since many adapters take the end of
+  /// input for an error.
   std::optional<Outcome> finish();
 
   /// A failure with as few steps as a search of some seconds finds.
   Outcome shrink(Outcome Failure);
 
   /// The edges that the program has taken.
-  const llvm::BitVector &covered() const { return Covered; }
+  const llvm::BitVector &covered() const { return Seen.Covered; }
 
 private:
   using Position = Oracle::Position;
+  /// How often the program may turn off an edge before tests stop aiming at it.
+  static constexpr unsigned MaxRefusals = 16;
+  /// The seconds in which an event that is on its way arrives.
+  static constexpr double Moment = 0.02;
 
   // Exchange.cpp: the messages.
   void fail(const Twine &Wanted, const Twine &Got);
@@ -88,7 +99,6 @@ private:
   bool queue(StringRef Name, const llvm::json::Object &Message);
   StringRef requestFor(StepId Call);
   void begin();
-  void advance(StepId Taken);
   void checkView();
   void call(StepId Call);
   bool takeQueued();
@@ -96,9 +106,12 @@ private:
   Expected<Outcome> end();
 
   // Runner.cpp: the strategies.
+  using RefusedSteps = llvm::DenseMap<std::pair<Position, StepId>, unsigned>;
   bool perform(StepId Planned);
   void follow(ArrayRef<StepId> Plan);
+  std::vector<StepId> routeToFinal(const RefusedSteps &Refused);
   void leadToFinal();
+  Expected<Outcome> confirm(Expected<Outcome> First);
   std::vector<EdgeId> pathToMissed(StateId From);
   std::optional<StepId> pickCall(std::mt19937_64 &Random);
 
@@ -111,10 +124,13 @@ private:
   std::unique_ptr<Program> Process;
   llvm::DenseMap<StepId, std::string> Requests;
 
-  /// The test in progress. Node is NoState off the graph.
+  /// The test in progress.
   Outcome Now;
-  Position At = Oracle::Nowhere;
-  StateId Node = NoState;
+  Readings Seen;
+  /// How many of its steps have been compared with the plan.
+  size_t Cursor = 0;
+  /// After so many steps, it lets an event arrive before it makes a call.
+  std::optional<size_t> PauseAt;
   std::deque<StepId> Queue;
   llvm::json::Value Answer = nullptr;
   size_t NumBeforeAnswer = 0;
@@ -123,10 +139,11 @@ private:
   std::string Limit, CannotRun;
   bool HasAnswered = false;
 
-  /// Where the program has let a whole time-out pass without an event.
-  llvm::DenseSet<Position> Silent;
-  llvm::BitVector Covered;
-  llvm::DenseMap<EdgeId, unsigned> Refusals;
+  /// How often in a row the program has sent no event at a position.
+  llvm::DenseMap<Position, unsigned> Silences;
+  /// How often it has turned off an edge that it has never taken; and off any
+  /// other, since an edge was last gained.
+  llvm::DenseMap<EdgeId, unsigned> Refusals, Detours;
 };
 
 } // namespace fvs::testing

@@ -7,9 +7,9 @@
 
 namespace fvs::testing {
 
-/// Paths from the start to a final state, which together take every coverable
-/// edge.
-using Suite = std::vector<std::vector<EdgeId>>;
+/// The steps of paths from the start to a final state, which together take
+/// every coverable edge.
+using Suite = std::vector<std::vector<StepId>>;
 
 /// The fewest steps in all, and among such suites the fewest tests: a directed
 /// postman tour in which a final state may reset to the start.

@@ -22,7 +22,7 @@ struct Coverage {
   size_t NumTests = 0, NumSteps = 0;
   /// By Outcome::Kind; all 0 if no test ran.
   std::array<size_t, 4> Verdicts = {};
-  size_t NumDiverged = 0, NumQueued = 0;
+  size_t NumDiverged = 0, NumRaced = 0, NumQueued = 0;
   /// Nothing if the system was not explored.
   std::optional<size_t> NumEdges;
   size_t NumCovered = 0;
@@ -58,6 +58,7 @@ public:
 private:
   using Choices = std::vector<std::pair<size_t, SmallVector<StepId, 2>>>;
   Choices choicesIn(ArrayRef<StepId> Test) const;
+  void writeEach(ArrayRef<StepId> Test);
   void writeSteps(ArrayRef<StepId> Test);
   void openJSON(StringRef Name, ArrayRef<StepId> Test);
   void writeSummary(raw_ostream &To, const Coverage &Total, size_t MaxGaps);
@@ -67,8 +68,9 @@ private:
   StringRef System;
   StepTable &Steps;
   const TestGraph *G;
-  /// Each step as a JSON string.
-  std::vector<std::string> Quoted;
+  /// Each step as it is written, with what comes before it, and padding.
+  std::vector<std::string> Spelt;
+  SmallVector<char, 0> Buffer;
 };
 
 class JUnitReport {

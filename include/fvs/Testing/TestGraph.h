@@ -12,9 +12,12 @@
 #include "fvs/Engine/System.h"
 #include "fvs/Support/Budget.h"
 #include "fvs/Support/InternTable.h"
+#include "llvm/ADT/DenseSet.h"
 #include <deque>
 
 namespace fvs::testing {
+
+class Oracle;
 
 using StepId = uint32_t;
 constexpr EdgeId NoEdge = UINT32_MAX;
@@ -40,6 +43,10 @@ public:
   bool hasResult(const Event &Ev) const {
     return !Ev.Params.empty() && Ev.Params.back().Name == "result" &&
            !isObservable(Ev);
+  }
+  /// The parameters that a call gives values to.
+  ArrayRef<Field> argumentsOf(const Event &Ev) const {
+    return ArrayRef(Ev.Params).drop_back(hasResult(Ev));
   }
   /// The step without its result.
   StepId callOf(StepId Id) const { return Entries[Id].Call; }
@@ -71,7 +78,7 @@ struct TestGraph {
     bool ByHyperstates = false;
     unsigned Threads = 1;
   };
-  static Expected<TestGraph> build(System &Sys, StepTable &Steps,
+  static Expected<TestGraph> build(Oracle &Model, StepTable &Steps,
                                    Options Wanted, Budget &Limits);
 
   struct Arc {
@@ -92,6 +99,21 @@ struct TestGraph {
   /// The steps that meet an error in the model, each with its state.
   std::vector<std::pair<StateId, Move>> Faults;
 
+  /// \name Where only some runs are followed
+  /// @{
+  /// What the program may do in a state, though it has no edge for that.
+  llvm::DenseMap<StateId, SmallVector<StepId>> Unplanned;
+  /// The states from which a final state may be in reach, but none was found.
+  llvm::DenseSet<StateId> Unsettled;
+  /// Pairs of argument values for which no call was found, and one may exist.
+  struct Missing {
+    StateId At;
+    const Event *Ev;
+    size_t NumPairs;
+  };
+  std::vector<Missing> MissingPairs;
+  /// @}
+
   StateId numStates() const { return Final.size(); }
   auto edges(StateId S) const { return llvm::seq(Ends[S], Ends[S + 1]); }
   EdgeId find(StateId S, StepId On) const;
@@ -100,7 +122,15 @@ struct TestGraph {
     return Final[Arcs[E].To] || ToFinal[Arcs[E].To] != NoEdge;
   }
   std::vector<EdgeId> pathTo(StateId S) const;
+  /// The edges of \p Test, as far as the graph has them.
+  std::vector<EdgeId> follow(ArrayRef<StepId> Test) const;
   std::vector<StepId> stepsOf(ArrayRef<EdgeId> Path) const;
+  /// For each state, the first edge of a shortest path to one of \p Goals.
+  std::vector<EdgeId> waysTo(const llvm::BitVector &Goals) const;
+
+private:
+  static Expected<TestGraph> buildWhole(System &Sys, StepTable &Steps,
+                                        unsigned Threads, Budget &Limits);
 };
 
 } // namespace fvs::testing

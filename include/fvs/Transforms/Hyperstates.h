@@ -14,24 +14,14 @@
 
 namespace fvs {
 
-/// The concrete runs that the search follows, in the terms of a StateSpace.
 class HyperstateSearch {
 public:
   explicit HyperstateSearch(System &Sys) : Sys(Sys), Ctx(Sys.module().Ctx) {}
   Error run(Budget &Limits);
 
-  StateId size() const { return States.size(); }
-  StateId numStarts() const { return NumStarts; }
-  State state(StateId S) const { return State(Ctx.parts(States[S].Key)); }
-  bool isFinal(StateId S) const { return States[S].IsFinal; }
-  /// Whether the search went on from \p S.
-  bool isExpanded(StateId S) const { return States[S].IsRelevant; }
-  ArrayRef<StateSpace::Arc> arcs(StateId S) const {
-    return ArrayRef(Arcs).slice(Ends[S], Ends[S + 1] - Ends[S]);
-  }
-  const std::deque<Move> &moves() const { return Moves; }
-  /// Only faults.
-  ArrayRef<StateSpace::Note> notes() const { return Notes; }
+  /// For a caller that searches by itself, in place of run(): whether to go on
+  /// from \p S. It says so only once for a state.
+  Expected<bool> meet(const State &S);
 
   /// The runs, mapped to hyperstates. This is an approximation: it may miss
   /// links, and may have paths that no run follows.
@@ -44,6 +34,10 @@ private:
     bool IsRelevant, IsFinal;
   };
 
+  StateId size() const { return States.size(); }
+  ArrayRef<StateSpace::Arc> arcs(StateId S) const {
+    return ArrayRef(Arcs).slice(Ends[S], Ends[S + 1] - Ends[S]);
+  }
   Error record(StateId From, const Successor &Next);
   Expected<StateId> add(const State &S);
 
