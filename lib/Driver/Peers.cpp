@@ -64,23 +64,18 @@ Expected<bool> fvs::emitProctypes(Compilation &C, const CheckRequest &Request,
                                   raw_ostream &OS) {
   const Network *N =
       Request.Systems.size() == 1 ? networkOf(*Request.Systems[0]) : nullptr;
-  if (!N || !Request.Rules.empty())
+  if (!N || !Request.AllRules.empty())
     return false;
-  std::string Reason;
+  const auto &Whole = cast<GuardedAutomaton>(*Request.Systems[0]);
+  if (!Whole.Invariants.empty() || !Whole.Shows.Examples.empty())
+    return false;
+  std::string TooLarge;
   if (Error E = takeLimit(
           writeProctypes(C.M, *N, {C.Options.IsPairwise, C.Options.QueueBound},
                          C.Limits, OS),
-          Reason))
+          TooLarge))
     return E;
-  const auto &Whole = cast<GuardedAutomaton>(*Request.Systems[0]);
-  if (!Reason.empty())
-    C.Diags.warning(Whole.Loc, "'" + Whole.Name +
-                                   "' is written as one process, as " + Reason);
-  else if (!Whole.Invariants.empty())
-    C.Diags.warning(Whole.Invariants[0].Loc,
-                    "Promela with a process for each peer has no invariants; "
-                    "'fvs check --engine spin' checks them");
-  return Reason.empty();
+  return TooLarge.empty();
 }
 
 static bool isSVG(StringRef Path) {

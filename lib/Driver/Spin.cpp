@@ -11,6 +11,7 @@
 #include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Report.h"
 #include "fvs/Driver/Tool.h"
+#include "fvs/Peers/Peers.h"
 #include "fvs/Support/Process.h"
 #include "fvs/Target/Promela/Promela.h"
 #include "llvm/ADT/StringExtras.h"
@@ -31,6 +32,13 @@ static constexpr uint64_t FirstDepth = 100'000, MostDepth = 100'000'000;
 static constexpr uint64_t BytesPerLevel = 64;
 static constexpr StringRef ModelFile = "model.pml";
 
+static PromelaOptions optionsOf(const Compilation &C, bool IsTraced) {
+  unsigned Bound = C.Options.QueueBound;
+  if (Capacity.getNumOccurrences())
+    Bound = std::max(Bound, std::min<unsigned>(Capacity, MaxQueueLength));
+  return {Capacity, IsTraced, {C.Options.IsPairwise, Bound}};
+}
+
 Error fvs::emitPromela(Compilation &C, const EmitOptions &Options,
                        raw_ostream &OS) {
   CheckRequest Request;
@@ -44,7 +52,7 @@ Error fvs::emitPromela(Compilation &C, const EmitOptions &Options,
     return IsDone.takeError();
   Expected<PromelaModel> Model = PromelaModel::create(
       C.M, Request.Systems.empty() ? nullptr : Request.Systems[0], Request,
-      {Capacity}, C.Limits);
+      optionsOf(C, /*IsTraced=*/false), C.Limits);
   if (!Model)
     return Model.takeError();
   for (const NeverClaim &Claim : Model->claims())
@@ -271,6 +279,19 @@ static std::vector<Finding> judge(const PromelaModel &Model,
   return Findings;
 }
 
+static void addPeerFacts(Compilation &C, const LoweredNetwork &Peers,
+                         Finding &F) {
+  auto Facts = std::make_shared<PeerFacts>();
+  Facts->Queues = optionsOf(C, /*IsTraced=*/true).Queues;
+  if (Peers.Wires.isBounded())
+    Facts->Queues.Bound = 0;
+  if (F.Result != Verdict::Unknown)
+    Facts->Argument = "search";
+  if (F.Witness && F.Kind != CheckKind::Example)
+    drawWitness(C.M, Peers, F, *Facts);
+  F.Peers = Facts;
+}
+
 static void report(Module &M, const Unit &System, const CheckRequest &Request,
                    Finding &F, FindingSink Report) {
   F.System = System.Name;
@@ -309,13 +330,16 @@ Error fvs::checkWithSpin(Compilation &C, const CheckRequest &Request,
       return Path.takeError();
   for (const Unit *System : Request.Systems) {
     Expected<PromelaModel> Model = PromelaModel::create(
-        C.M, System, Request, {Capacity, /*IsTraced=*/true}, C.Limits);
+        C.M, System, Request, optionsOf(C, /*IsTraced=*/true), C.Limits);
     std::vector<Finding> Findings;
     if (Model) {
       std::vector<Outcome> Outcomes;
       if (Error E = searchAll(C, *Model, Outcomes))
         return E;
       Findings = judge(*Model, Outcomes);
+      if (const LoweredNetwork *Peers = Model->peers())
+        for (Finding &F : Findings)
+          addPeerFacts(C, *Peers, F);
     } else {
       Finding &F = Findings.emplace_back(
           Finding{Request.Only.value_or(CheckKind::Error)});

@@ -9,6 +9,7 @@
 #include "fvs/Engine/LowerNetwork.h"
 #include "fvs/Engine/Evaluator.h"
 #include "fvs/IR/Walk.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace fvs;
 
@@ -83,10 +84,9 @@ public:
   LoweredNetwork run();
 
 private:
-  struct Lists {
+  /// With channels only the view is there; otherwise Kinds, and Fields as lists.
+  struct Lists : QueueView {
     const Variable *Kinds = nullptr;
-    /// By kind, then by parameter.
-    SmallVector<SmallVector<const Variable *, 2>> Fields;
   };
 
   const Expr *number(Value V) { return B.constant(Ctx.intType(), V); }
@@ -95,6 +95,9 @@ private:
   }
   const Expr *length(const Expr *List) {
     return B.make(Expr::Length, Ctx.intType(), List);
+  }
+  const Expr *length(const Lists &L) {
+    return L.Kinds ? length(B.read(L.Kinds)) : B.read(L.Length);
   }
   const Expr *first(const Variable *List) {
     return B.make(Expr::First, List->Ty->Element, B.read(List));
@@ -125,9 +128,10 @@ private:
   void declareQueue(const Wiring::Queue &Q);
   void declareMember(unsigned Who);
   void add(Transition T, PeerAction Action);
-  void addTransition(unsigned Who, Transition T);
+  void addTransition(unsigned Who, const Transition &Written);
   void addSend(unsigned Who, Transition T, unsigned To);
   void addReceive(unsigned Who, Transition T, unsigned Queue, size_t Kind);
+  void readHead(Transition &T, ArrayRef<const Variable *> Fields);
   void addLosses(unsigned Queue);
   void addOverflow();
 
@@ -138,6 +142,7 @@ private:
   LoweredNetwork Out;
   GuardedAutomaton &A;
   std::vector<Lists> Queues;
+  const Transition *Source = nullptr;
   /// Set by a send past the bound, or by any send in a rendezvous.
   const Variable *Halted = nullptr;
   llvm::DenseMap<const Variable *, const Variable *> Renamed;
@@ -148,7 +153,7 @@ private:
 
 const Variable *Lowering::declare(const Twine &Name, const Type *Ty) {
   const Variable *V = Ctx.create(Variable{Ctx.save(Name.str()), Ty, A.Loc});
-  A.Variables.push_back({V, B.constant(Ty, 0)});
+  A.Variables.push_back({V, B.constant(Ty, Ctx.defaultValue(*Ty))});
   return V;
 }
 
@@ -204,13 +209,21 @@ void Lowering::declareQueue(const Wiring::Queue &Q) {
                                        : Type::Unbounded;
   auto ListOf = [&](const Type *T) { return Ctx.listType(T, 0, Longest); };
   Lists &L = Queues.emplace_back();
-  L.Kinds = declare(Name, ListOf(Ctx.rangeType(0, Q.Carries.size() - 1)));
+  if (Options.HasChannels)
+    L.Length = declare(Name, Ctx.rangeType(0, Longest));
+  else
+    L.Kinds = declare(Name, ListOf(Ctx.rangeType(0, Q.Carries.size() - 1)));
   for (const Event *Ev : Q.Carries) {
+    if (Options.HasChannels)
+      L.IsNext.push_back(declare(Name + "." + Ev->Name, Ctx.boolType()));
     L.Fields.emplace_back();
     for (const Field &F : Ev->Params)
       L.Fields.back().push_back(
-          declare(Name + "." + Ev->Name + "." + F.Name, ListOf(F.Ty)));
+          declare(Name + "." + Ev->Name + "." + F.Name,
+                  Options.HasChannels ? F.Ty : ListOf(F.Ty)));
   }
+  if (Options.HasChannels)
+    Out.Views.push_back(L);
 }
 
 void Lowering::declareMember(unsigned Who) {
@@ -251,13 +264,14 @@ void Lowering::add(Transition T, PeerAction Action) {
   T.From = T.To = 0;
   A.Transitions.push_back(std::move(T));
   Out.Actions.push_back(Action);
+  Out.Sources.push_back(Source);
 }
 
 void Lowering::addSend(unsigned Who, Transition T, unsigned To) {
   unsigned Index = Out.Wires.between(Who, To);
   const Wiring::Queue &Q = Out.Wires.Queues[Index];
   const Lists &L = Queues[Index];
-  const Expr *Length = length(B.read(L.Kinds));
+  const Expr *Length = length(L);
   T.Guard = B.conjunction(
       {T.Guard, isMember(T.Ev->Receiver, To),
        Q.Ends.Capacity ? B.test(Expr::Less, {Length, number(Q.Ends.Capacity)})
@@ -268,15 +282,26 @@ void Lowering::addSend(unsigned Who, Transition T, unsigned To) {
         assign(List, B.make(Expr::Join, Any,
                             {B.read(List), B.make(Expr::Make, Any, Val)})));
   };
-  size_t Kind = llvm::find(Q.Carries, T.Ev) - Q.Carries.begin();
-  Append(L.Kinds, B.constant(L.Kinds->Ty->Element, Kind));
-  for (auto [Param, List] : llvm::enumerate(L.Fields[Kind]))
-    Append(List, B.argument(T.Ev, Param));
+  if (!Options.HasChannels) {
+    size_t Kind = llvm::find(Q.Carries, T.Ev) - Q.Carries.begin();
+    Append(L.Kinds, B.constant(L.Kinds->Ty->Element, Kind));
+    for (auto [Param, List] : llvm::enumerate(L.Fields[Kind]))
+      Append(List, B.argument(T.Ev, Param));
+  }
   if (Options.IsRendezvous)
     T.Body.push_back(assign(Halted, B.boolean(true)));
   else if (Halted && !Q.Ends.Capacity)
     T.Body.push_back(assign(Halted, equal(Length, number(Options.Bound))));
   add(std::move(T), {PeerAction::Send, Who, Index});
+}
+
+/// Gives the receive \p T its arguments outright, so that none is guessed.
+void Lowering::readHead(Transition &T, ArrayRef<const Variable *> Fields) {
+  T.Guard = B.rewrite(T.Guard, [&](const Expr &E) {
+    return E.K == Expr::Argument ? B.read(Fields[E.Imm]) : nullptr;
+  });
+  for (auto [Arg, Head] : llvm::zip_equal(T.Args, Fields))
+    Arg = B.read(Head);
 }
 
 /// The first conjunct of the guard of \p T is the test of the control state.
@@ -285,9 +310,7 @@ void Lowering::addReceive(unsigned Who, Transition T, unsigned Queue,
   const Lists &L = Queues[Queue];
   ArrayRef<const Expr *> Given =
       T.Guard->K == Expr::And ? T.Guard->Ops : ArrayRef<const Expr *>(T.Guard);
-  SmallVector<const Expr *> Tests = {
-      Given[0], B.test(Expr::Greater, {length(B.read(L.Kinds)), number(0)}),
-      equal(first(L.Kinds), number(Kind))};
+  SmallVector<const Expr *> Tests = {Given[0]};
   T.Ev = receiving(Who, *T.Ev);
   T.IsReceive = false;
   auto Pop = [&](const Variable *List) {
@@ -295,10 +318,16 @@ void Lowering::addReceive(unsigned Who, Transition T, unsigned Queue,
         assign(List, B.make(Expr::Rest, Ctx.listType(List->Ty->Element),
                             B.read(List))));
   };
-  Pop(L.Kinds);
-  for (auto [Param, List] : llvm::enumerate(L.Fields[Kind])) {
-    Tests.push_back(equal(B.argument(T.Ev, Param), first(List)));
-    Pop(List);
+  if (Options.HasChannels) {
+    Tests.push_back(B.read(L.IsNext[Kind]));
+  } else {
+    Tests.push_back(B.test(Expr::Greater, {length(L), number(0)}));
+    Tests.push_back(equal(first(L.Kinds), number(Kind)));
+    Pop(L.Kinds);
+    for (auto [Param, List] : llvm::enumerate(L.Fields[Kind])) {
+      Tests.push_back(equal(B.argument(T.Ev, Param), first(List)));
+      Pop(List);
+    }
   }
   llvm::append_range(Tests, Given.drop_front());
   for (auto [Param, Arg] : llvm::enumerate(T.Args))
@@ -306,12 +335,16 @@ void Lowering::addReceive(unsigned Who, Transition T, unsigned Queue,
       Tests.push_back(
           equal(B.argument(T.Ev, Param), std::exchange(Arg, nullptr)));
   T.Guard = B.conjunction(Tests);
+  if (Options.HasChannels)
+    readHead(T, L.Fields[Kind]);
   if (Options.IsRendezvous)
     T.Body.push_back(assign(Halted, B.boolean(false)));
   add(std::move(T), {PeerAction::Receive, Who, Queue});
 }
 
-void Lowering::addTransition(unsigned Who, Transition T) {
+void Lowering::addTransition(unsigned Who, const Transition &Written) {
+  llvm::SaveAndRestore Current(Source, &Written);
+  Transition T = Written;
   const Member &Own = N.Members[Who];
   forEachExpr(T, [&](const Expr *&E) { E = localize(E, Who, T.IsReceive); });
   T.Guard = B.conjunction(
@@ -334,18 +367,24 @@ void Lowering::addTransition(unsigned Who, Transition T) {
 
 void Lowering::addLosses(unsigned Queue) {
   const Lists &L = Queues[Queue];
-  const Event *Loss =
-      Ctx.create(Event{.Name = Ctx.save(("lose " + L.Kinds->Name).str()),
-                       .Params = {{"place", Ctx.intType()}},
-                       .IsInternal = true});
+  const Variable &Own = *(L.Kinds ? L.Kinds : L.Length);
+  const Event *Loss = Ctx.create(Event{
+      .Name = Ctx.save(("lose " + Own.Name).str()),
+      .Params = {{"place", L.Kinds ? Ctx.intType() : Own.Ty}},
+      .IsInternal = true});
   const Expr *Place = B.argument(Loss, 0);
+  if (Options.HasChannels)
+    return add({.Ev = Loss,
+                .Guard = B.test(Expr::Less, {Place, length(L)}),
+                .Args = {nullptr}},
+               {PeerAction::Lose, NoMember, Queue});
   for (auto [Index, Fields] : llvm::enumerate(L.Fields)) {
     auto IsOfKind = [&, Kind = Index](const Expr *At) {
       return equal(element(L.Kinds, At), number(Kind));
     };
     Transition T = {.Ev = Loss, .Args = {nullptr}};
     T.Guard = B.conjunction(
-        {B.test(Expr::In, {Place, below(length(B.read(L.Kinds)))}),
+        {B.test(Expr::In, {Place, below(length(L))}),
          IsOfKind(Place)});
     auto Remove = [&](const Variable *List, const Expr *Lost) {
       T.Body.push_back(assign(
@@ -372,6 +411,7 @@ void Lowering::addOverflow() {
                          std::to_string(Options.Bound) + " (--queue-bound)");
   A.Transitions.push_back({.Guard = B.conjunction({B.read(Halted), Limit})});
   Out.Actions.emplace_back();
+  Out.Sources.emplace_back();
   // `enabled` would be wrong there.
   for (Invariant &I : A.Invariants)
     I.Holds = B.test(Expr::Or, {B.read(Halted), I.Holds});
@@ -388,7 +428,7 @@ LoweredNetwork Lowering::run() {
     declareQueue(Q);
     A.States[0].Final =
         B.conjunction({A.States[0].Final,
-                       equal(length(B.read(Queues.back().Kinds)), number(0))});
+                       equal(length(Queues.back()), number(0))});
   }
   if (CanOverflow || Options.IsRendezvous)
     Halted = declare("halted", Ctx.boolType());

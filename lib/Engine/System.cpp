@@ -1,9 +1,9 @@
 //===- System.cpp - The states and steps of any system --------------------===//
 
 #include "Systems.h"
+#include "fvs/Engine/Describe.h"
 #include "fvs/Support/Error.h"
 #include "fvs/Support/Lexer.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
 
@@ -72,49 +72,7 @@ Answer System::evaluate(const Expr &E, const State &S) {
   return evaluate(E, View);
 }
 
-/// Adds "place = value" for each smallest part in which the values differ.
-static void describeChange(Context &Ctx, const std::string &Place,
-                           const Type &T, Value Old, Value New,
-                           std::vector<std::string> &Parts) {
-  if (Old == New)
-    return;
-  if (T.K != Type::Map || !Ctx.canList(*T.Key)) {
-    Parts.push_back(Place + " = " + Ctx.str(T, New));
-    return;
-  }
-  for (Value Key : Ctx.allValues(*T.Key))
-    describeChange(Ctx, Place + "[" + Ctx.str(*T.Key, Key) + "]", *T.Element,
-                   Ctx.lookup(T, Old, Key), Ctx.lookup(T, New, Key), Parts);
-}
-
-/// Whether \p V is a message's field or a nonterminal's parameter that is kept
-/// in a list, which is empty while it has no value.
-static bool isOptional(const Variable &V) {
-  bool HasOpaque = false;
-  V.Ty->walk([&](const Type &T) { HasOpaque |= T.K == Type::Opaque; });
-  return HasOpaque && V.Name.contains('.') && V.Ty->K == Type::List &&
-         V.Ty->Low == 0 && V.Ty->High == 1;
-}
-
 std::string System::describe(const State &S, const State *Before) const {
-  std::vector<std::string> Parts;
-  if (std::string Name = controlName(S[0]);
-      !Name.empty() && (!Before || (*Before)[0] != S[0]))
-    Parts.push_back("at " + Name);
-  for (size_t I = 1; I != Slots.size(); ++I) {
-    const Variable &V = *Slots[I];
-    if (isOptional(V)) {
-      if (S[I] && (!Before || (*Before)[I] != S[I]))
-        Parts.push_back(V.Name.str() + " = " +
-                        M.Ctx.str(*V.Ty->Element, M.Ctx.parts(S[I])[0]));
-      continue;
-    }
-    if (V.Name.empty())
-      continue;
-    if (Before)
-      describeChange(M.Ctx, V.Name.str(), *V.Ty, (*Before)[I], S[I], Parts);
-    else
-      Parts.push_back(V.Name.str() + " = " + M.Ctx.str(*V.Ty, S[I]));
-  }
-  return llvm::join(Parts, ", ");
+  return describeState(M.Ctx, controlName(S[0]), Slots, S,
+                       Before ? *Before : ArrayRef<Value>());
 }

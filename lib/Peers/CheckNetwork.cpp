@@ -34,7 +34,6 @@ private:
   bool readsState(ArrayRef<const Unit *> Rules) const;
   Error checkLowered(const CheckRequest &Part, bool IsRendezvous,
                      function_ref<bool(const Finding &)> Wanted);
-  void explain(const LoweredNetwork &Lowered, Finding &F, PeerFacts &Facts);
 
   Module &M;
   const Network &N;
@@ -136,9 +135,9 @@ bool NetworkCheck::readsState(ArrayRef<const Unit *> Rules) const {
   });
 }
 
-/// Replaces the remarks on the variables that stand for queues by a chart.
-void NetworkCheck::explain(const LoweredNetwork &Lowered, Finding &F,
-                           PeerFacts &Facts) {
+void fvs::drawWitness(Module &M, const LoweredNetwork &Lowered, Finding &F,
+                      PeerFacts &Facts) {
+  Post Mail(M.Ctx, Lowered.A->Peers->Members);
   std::vector<RunStep> Run;
   for (auto &[Origin, Taken] : F.Run) {
     RunStep &S = Run.emplace_back(RunStep{Lowered.Actions[Origin]});
@@ -196,7 +195,7 @@ Error NetworkCheck::checkLowered(const CheckRequest &Part, bool IsRendezvous,
     if (F.Result != Verdict::Unknown)
       Facts->Argument = IsRendezvous ? "rendezvous" : "search";
     if (F.Witness && F.Kind != CheckKind::Example)
-      explain(Lowered, F, *Facts);
+      drawWitness(M, Lowered, F, *Facts);
     if (F.Kind != CheckKind::Trigger)
       F.Peers = Facts;
     Report(F);

@@ -19,8 +19,8 @@ Error checkWithPeers(Compilation &C, const Unit &U, const CheckRequest &Request,
 /// Replaces all units by the peer \p Name of the one selected system.
 Error projectOnPeer(Compilation &C, StringRef Name);
 
-/// Writes Promela with a process for each peer, and returns true, if \p Request
-/// is about one composition and no rule, and its peers are small enough.
+/// Writes Promela that suits partial-order reduction, and returns true, if
+/// \p Request is about one composition with small peers, and needs no claim.
 Expected<bool> emitProctypes(Compilation &C, const CheckRequest &Request,
                              raw_ostream &OS);
 

@@ -23,6 +23,9 @@ struct QueueOptions {
   /// Nothing else happens while a message is on its way. That is a rendezvous,
   /// provided that the receiver can always take it.
   bool IsRendezvous = false;
+  /// The steps only read each queue, through a QueueView, and the caller does
+  /// the sends, receives and losses. It needs a Bound.
+  bool HasChannels = false;
 };
 
 /// The queues between some members.
@@ -65,11 +68,24 @@ struct PeerAction {
   unsigned Who = NoMember, Queue = 0;
 };
 
+/// The variables through which steps see a queue that the caller keeps.
+struct QueueView {
+  const Variable *Length = nullptr;
+  /// For each kind that the queue carries: whether its head is of that kind,
+  /// and then the arguments.
+  SmallVector<const Variable *> IsNext;
+  SmallVector<SmallVector<const Variable *, 2>> Fields;
+};
+
 struct LoweredNetwork {
   std::unique_ptr<GuardedAutomaton> A;
   /// One for each transition. A loss has the message's place as its argument.
   std::vector<PeerAction> Actions;
   Wiring Wires;
+  /// For each transition, the member's own that it came from, if any.
+  std::vector<const Transition *> Sources;
+  /// With HasChannels, one for each queue.
+  std::vector<QueueView> Views;
 };
 
 LoweredNetwork lowerNetwork(Context &Ctx, const Network &N,

@@ -60,6 +60,10 @@ Error checkNetwork(Module &M, const Unit &U, const CheckRequest &Request,
                    QueueOptions Queues, Budget &Limits, unsigned Threads,
                    FindingSink Report);
 
+/// Draws the run of \p F, in place of its remarks on the variables of \p Lowered.
+void drawWitness(Module &M, const LoweredNetwork &Lowered, Finding &F,
+                 PeerFacts &Facts);
+
 /// The peers of the conversation \p U. They keep its variables if its guards
 /// are deterministic, and otherwise spell out every value. A peer may
 /// receive more than \p U can send it. The one called \p Only does not: it has
@@ -76,7 +80,7 @@ isolatePeer(Module &M, const Network &N, StringRef Name);
 Error writeProjections(Module &M, ArrayRef<const Unit *> Systems,
                        Budget &Limits, raw_ostream &OS);
 
-/// Writes Promela with a process for each member and a channel for each queue.
+/// Writes Promela with no claims, in which the members share only channels.
 /// If the members are too large, it fails with a LimitError and writes nothing.
 Error writeProctypes(Module &M, const Network &N, QueueOptions Queues,
                      Budget &Limits, raw_ostream &OS);

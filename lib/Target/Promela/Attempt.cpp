@@ -225,9 +225,9 @@ void Attempt::run(const Stmt &S) {
 
 void Attempt::storeVariables() {
   for (const auto &[Slot, Val] : std::exchange(Current, {})) {
-    const auto &[Name, Place] = P.StateVariables[Slot];
+    const auto &[Var, Place] = P.StateVariables[Slot];
     raise(P.store(*Place.Ty, Place.Cells, Val, Writes),
-          "'" + Name + "' outgrows the capacity of " + Twine(P.Capacity),
+          "'" + Var->Name + "' outgrows the capacity of " + Twine(P.Capacity),
           /*IsOverflow=*/true);
   }
 }

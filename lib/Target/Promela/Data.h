@@ -71,7 +71,9 @@ public:
   /// A `#define`, as a constant.
   Term define(StringRef Name, Value V, StringRef Remark = "");
   /// Declares a variable, all zeros at first, and returns its cells.
-  Datum declare(const Type &T, StringRef Name, StringRef Remark = "");
+  /// With \p MayBeZero, terms may read it while it holds no value of \p T.
+  Datum declare(const Type &T, StringRef Name, StringRef Remark = "",
+                bool MayBeZero = false);
   /// Adds the assignments that put \p D in \p Cells, and returns when a list
   /// would not fit.
   Term store(const Type &T, const Datum &Cells, const Datum &D,
@@ -104,6 +106,9 @@ private:
   llvm::DenseMap<const Type *, std::vector<std::string>> FieldNames;
   llvm::StringMap<std::string> Structures;
 };
+
+/// The smallest of Promela's types that holds these values.
+StringRef scalarType(Value Low, Value High);
 
 /// \p Text as a comment that nothing in it can end.
 std::string comment(const Twine &Text);

@@ -1,6 +1,7 @@
 //===- LowerGuarded.cpp - Keeping variables and guards --------------------===//
 
 #include "Attempt.h"
+#include "Channels.h"
 #include "fvs/Engine/Evaluator.h"
 
 using namespace fvs;
@@ -10,7 +11,8 @@ namespace {
 
 class Lowering {
 public:
-  Lowering(Program &P, const GuardedAutomaton &A) : P(P), A(A) {}
+  Lowering(Program &P, const GuardedAutomaton &A, Channels *Queues)
+      : P(P), A(A), Queues(Queues) {}
   void run();
 
 private:
@@ -25,6 +27,7 @@ private:
 
   Program &P;
   const GuardedAutomaton &A;
+  Channels *Queues;
   std::vector<std::pair<const Expr *, std::vector<Binding>>> Fair;
 };
 
@@ -97,7 +100,8 @@ void Lowering::addTransition(const Transition &T) {
       T, Serve, [&](Attempt &Way, ArrayRef<Stored> Chosen) {
         if (!Way.Alive->isFalse())
           P.Steps.push_back({std::exchange(Remark, ""), Way.Alive,
-                             P.eventCode(T.Ev), Chosen, Way.Writes});
+                             P.eventCode(T.Ev), Chosen, Way.Writes, false,
+                             &T - A.Transitions.data()});
         for (const Trouble &Met : Way.Troubles)
           P.addTrouble(P.Steps, Met);
       });
@@ -157,10 +161,12 @@ void Lowering::run() {
   P.declareControl(Names);
   for (const StateVariable &V : A.Variables) {
     const Type &T = *V.Var->Ty;
+    const Datum *Given = Queues ? Queues->cellsOf(V.Var) : nullptr;
     P.StateVariables.emplace_back(
-        V.Var->Name,
-        Stored{&T, P.declare(T, P.identifier("v_", V.Var->Name),
-                             (V.Var->Name + ": " + T.str()).str())});
+        V.Var,
+        Stored{&T, Given ? *Given
+                         : P.declare(T, P.identifier("v_", V.Var->Name),
+                                     (V.Var->Name + ": " + T.str()).str())});
   }
   for (const Transition &T : A.Transitions)
     if (T.Ev)
@@ -174,8 +180,10 @@ void Lowering::run() {
     addTransition(T);
   if (P.Starts.size() + P.Steps.size() > Program::MostOptions)
     P.giveUp("its steps have too many cases to spell out");
+  if (Queues && P.ok())
+    Queues->connect();
 }
 
-void promela::lowerGuarded(Program &P, const GuardedAutomaton &A) {
-  Lowering(P, A).run();
+void promela::lowerGuarded(Program &P, const GuardedAutomaton &A, Channels *Queues) {
+  Lowering(P, A, Queues).run();
 }

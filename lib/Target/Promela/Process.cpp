@@ -1,4 +1,4 @@
-//===- Process.cpp - Writing the system's process -------------------------===//
+//===- Process.cpp - Writing the system's processes -----------------------===//
 
 #include "Process.h"
 #include "llvm/ADT/StringExtras.h"
@@ -11,6 +11,8 @@ using Lines = std::vector<std::string>;
 static constexpr size_t MostMerged = 100, MostInDStep = 1000;
 /// A choice among more values counts up to one.
 static constexpr uint64_t MostAlternatives = 32;
+/// SPIN has a buffer of 64 KB for the text of an `inline`.
+static constexpr size_t LongestInline = 30000;
 static constexpr size_t LineWidth = 100;
 
 std::vector<Term> promela::trailCells(const Program &P) {
@@ -44,11 +46,17 @@ private:
   Lines afterStep(bool IsStart);
   void printDeterministic(ArrayRef<std::string> Statements, unsigned Indent);
   void printOptions(ArrayRef<Option> Options, unsigned Indent);
+  void addEnds(bool IsEndless);
+  std::map<unsigned, Term> findTurns();
+  void share(Lines &Statements, StringRef Name);
+  void printTurn(unsigned Who, Term IsReady);
 
   Program &P;
   bool IsTraced, ForgetsSteps;
   size_t ScratchSize = 0;
   std::vector<Term> Asked;
+  /// What every step does before its option, and after it.
+  Lines Before, FreeSignals, After;
   std::string Text;
   llvm::raw_string_ostream OS;
 };
@@ -232,6 +240,9 @@ void ProcessPrinter::printOptions(ArrayRef<Option> Options, unsigned Indent) {
                                      .str());
       P.Messages.push_back(O.Remark);
     }
+    if (IsTraced && O.Origin)
+      Body.push_back(
+          ("printf(\"" + OriginTag + " " + Twine(*O.Origin) + "\\n\")").str());
     for (const Stored &S : O.Chosen)
       choose(*S.Ty, S.Cells, false, Body);
     Lines Writes = assign(O.Writes);
@@ -247,14 +258,16 @@ void ProcessPrinter::printOptions(ArrayRef<Option> Options, unsigned Indent) {
     else
       (OS << '\n').indent(Indent + 5) << Effect;
     printDeterministic(Writes, Indent + 5);
+    if (!O.Transfer.empty())
+      (OS << ";\n").indent(Indent + 5) << O.Transfer;
     OS << '\n';
   }
   if (Options.empty())
-    OS.indent(Indent) << ":: false /* there is no start state */\n";
+    OS.indent(Indent) << ":: false\n";
   OS.indent(Indent) << "fi";
 }
 
-std::string ProcessPrinter::print(bool IsEndless) {
+void ProcessPrinter::addEnds(bool IsEndless) {
   if (!IsEndless && !P.Final->isFalse())
     P.Steps.push_back(
         {"a run may end in a final state", P.Final, P.moment(Moment::Stopped)});
@@ -266,6 +279,59 @@ std::string ProcessPrinter::print(bool IsEndless) {
     P.Steps.push_back({"an error that leaves no step",
                        P.both(P.any(Asides), P.negate(P.any(Moves))),
                        P.moment(Moment::Deadlock)});
+}
+
+/// For each process, when it can take a turn. The system's own also takes one
+/// when no other can, to mark the deadlock.
+std::map<unsigned, Term> ProcessPrinter::findTurns() {
+  if (P.Peers.empty())
+    return {{NoMember, P.True}};
+  std::map<unsigned, SmallVector<Term>> Guards = {{NoMember, {}}};
+  for (const Option &O : P.Steps)
+    Guards[O.Who].push_back(O.Guard);
+  std::map<unsigned, Term> Turns;
+  SmallVector<Term> Others;
+  for (auto [Who, Name] : llvm::enumerate(P.Peers))
+    Others.push_back(Turns[Who] = P.named(P.identifier("can_", Name),
+                                          P.any(Guards[Who])));
+  Term Own = P.named(P.identifier("can_", "system"), P.any(Guards[NoMember]));
+  Turns[NoMember] = P.either(Own, P.negate(P.any(Others)));
+  return Turns;
+}
+
+/// Replaces statements that every process has by an `inline`, if one holds them.
+void ProcessPrinter::share(Lines &Statements, StringRef Name) {
+  std::string Body = fill(Statements, 2);
+  if (P.Peers.empty() || Statements.empty() ||
+      Statements.size() > MostInDStep / 2 || Body.size() > LongestInline)
+    return;
+  OS << "inline " << Name << "() {\n  " << Body << "\n}\n\n";
+  Statements = {Name.str() + "()"};
+}
+
+void ProcessPrinter::printTurn(unsigned Who, Term IsReady) {
+  OS << "  :: atomic {\n       event <= READY";
+  if (!IsReady->isTrue())
+    OS << " && (" << TermPrinter().print(IsReady) << ')';
+  if (!Asked.empty())
+    OS << ";\n       if :: fair_on = true :: !fair_on fi";
+  printDeterministic(Before, 7);
+  for (const std::string &Choice : FreeSignals)
+    (OS << ";\n").indent(7) << Choice;
+  OS << ";\n";
+  std::vector<Option> Own;
+  llvm::copy_if(P.Steps, std::back_inserter(Own),
+                [&](const Option &O) { return O.Who == Who; });
+  printOptions(Own, 7);
+  for (const std::string &Peek : P.Peeks[Who])
+    (OS << ";\n").indent(7) << Peek;
+  printDeterministic(After, 7);
+  OS << "\n     }\n  od\n}\n";
+}
+
+std::string ProcessPrinter::print(bool IsEndless) {
+  addEnds(IsEndless);
+  std::map<unsigned, Term> Turns = findTurns();
   for (Option &O : P.Steps)
     if (!TermPrinter::isSmall(O.Guard))
       O.Guard = P.named(P.identifier("test_", "guard"), O.Guard);
@@ -278,25 +344,26 @@ std::string ProcessPrinter::print(bool IsEndless) {
         "fair_asked", "whether a strong condition has been enabled");
     Data::forEachTerm(Cells, [&](Term C) { Asked.push_back(C); });
   }
-  Lines Before = beforeStep(), Signals;
+  Before = beforeStep();
+  After = afterStep(/*IsStart=*/false);
+  share(Before, "fvs_before_step");
+  share(After, "fvs_after_step");
   for (const auto &[Sig, Place] : P.Signals)
     if (!P.Defined.contains(Sig))
-      choose(*Place.Ty, Place.Cells, true, Signals);
+      choose(*Place.Ty, Place.Cells, true, FreeSignals);
 
+  for (auto [Who, Name] : llvm::enumerate(P.Peers)) {
+    OS << "active proctype " << P.identifier("p_", Name) << "() {\n  do\n";
+    printTurn(Who, Turns[Who]);
+    OS << '\n';
+  }
+  if (!P.Peers.empty())
+    OS << comment("Starts and ends a run, and loses messages") << '\n';
   OS << "active proctype fvs_system() {\n  atomic {\n";
   printOptions(P.Starts, 4);
   printDeterministic(afterStep(/*IsStart=*/true), 4);
-  OS << "\n  };\n  do\n  :: event == STOPPED -> break\n"
-     << "  :: atomic {\n       event <= READY";
-  if (!Asked.empty())
-    OS << ";\n       if :: fair_on = true :: !fair_on fi";
-  printDeterministic(Before, 7);
-  for (const std::string &Choice : Signals)
-    (OS << ";\n").indent(7) << Choice;
-  OS << ";\n";
-  printOptions(P.Steps, 7);
-  printDeterministic(afterStep(/*IsStart=*/false), 7);
-  OS << "\n     }\n  od\n}\n";
+  OS << "\n  };\n  do\n  :: event == STOPPED -> break\n";
+  printTurn(NoMember, Turns[NoMember]);
   if (ScratchSize)
     P.Variables += ("hidden int " + TermPrinter::Scratch + "[" +
                     Twine(ScratchSize) + "];\n")

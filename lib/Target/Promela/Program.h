@@ -1,6 +1,6 @@
 //===- Program.h - A system, as guarded assignments -----------------------===//
 //
-// The Promela is one loop. Each turn of it is one atomic step, which picks one
+// Each process is one loop. Each turn of it is one atomic step, which picks one
 // of the options. A guard is exact, so no step is ever begun and abandoned.
 //
 //===----------------------------------------------------------------------===//
@@ -9,7 +9,7 @@
 #define FVS_LIB_TARGET_PROMELA_PROGRAM_H
 
 #include "Symbolic.h"
-#include "fvs/IR/Automaton.h"
+#include "fvs/IR/Network.h"
 #include "fvs/Support/Budget.h"
 #include "llvm/ADT/MapVector.h"
 #include <set>
@@ -47,6 +47,11 @@ struct Option {
   /// It reports that a signal or an invariant has no value, and so is no step
   /// that could keep a state from being a deadlock.
   bool IsAside = false;
+  /// The index of its transition.
+  std::optional<unsigned> Origin;
+  /// The member whose process has it, and what it then does to a channel.
+  unsigned Who = NoMember;
+  std::string Transfer;
 };
 
 class Program : public Data {
@@ -97,7 +102,7 @@ public:
   Term EventCell = nullptr, Control = nullptr;
   std::vector<Term> ControlCodes;
   std::vector<std::string> ControlNames;
-  std::vector<std::pair<StringRef, Stored>> StateVariables;
+  std::vector<std::pair<const Variable *, Stored>> StateVariables;
   llvm::MapVector<const Event *, std::vector<Stored>> Arguments;
   llvm::MapVector<const Signal *, Stored> Signals;
 
@@ -131,6 +136,14 @@ public:
   std::vector<MarkSet> MarkSets = {0};
   Acceptance Accept = Acceptance::all();
 
+  /// The processes besides the system's own, one for each member.
+  std::vector<std::string> Peers;
+  /// For each process, what it must do after a step to see the heads of the
+  /// channels that it has changed.
+  std::map<unsigned, std::set<std::string>> Peeks;
+  /// The most that the channels add to a state.
+  size_t ChannelBytes = 0;
+
   std::string Macros;
   /// The variables that named() has made.
   std::vector<Assignment> Flags;
@@ -152,8 +165,11 @@ private:
   size_t Runs = 0;
 };
 
-/// Fills \p P with the variables and guards of \p A, or gives up.
-void lowerGuarded(Program &P, const GuardedAutomaton &A);
+class Channels;
+
+/// Fills \p P with the variables and guards of \p A, or gives up. \p Queues are
+/// those of a composition, and may be null.
+void lowerGuarded(Program &P, const GuardedAutomaton &A, Channels *Queues);
 
 /// Fills \p P with the reachable states of any system, one by one.
 Error tabulate(Program &P, const Unit &System, Budget &Limits);

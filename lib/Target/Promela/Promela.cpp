@@ -1,6 +1,7 @@
 //===- Promela.cpp - Systems and rules for SPIN ---------------------------===//
 
 #include "fvs/Target/Promela/Promela.h"
+#include "Channels.h"
 #include "Claims.h"
 #include "Process.h"
 #include "llvm/ADT/StringExtras.h"
@@ -33,16 +34,28 @@ Expected<PromelaModel> PromelaModel::create(Module &M, const Unit *System,
   Model.P = std::make_unique<Program>(M, Options.Capacity);
   Model.SystemName = System ? System->Name : "";
   const auto *Guarded = llvm::dyn_cast_or_null<GuardedAutomaton>(System);
-  if (Guarded)
-    lowerGuarded(*Model.P, *Guarded);
-  else if (!System)
+  auto LowerPeers = [&](bool HasChannels) {
+    Options.Queues.HasChannels = HasChannels;
+    Model.Peers = lowerNetwork(M.Ctx, *Guarded->Peers, Options.Queues);
+    return Model.Peers->A.get();
+  };
+  if (Guarded && Guarded->Peers) {
+    const GuardedAutomaton *A = LowerPeers(/*HasChannels=*/true);
+    Channels Queues(*Model.P, *Model.Peers);
+    lowerGuarded(*Model.P, *A, &Queues);
+  } else if (Guarded) {
+    lowerGuarded(*Model.P, *Guarded, nullptr);
+  } else if (!System) {
     allowEverything(*Model.P);
+  }
   Model.Obstacle = Model.P->ok() ? "" : Model.P->Obstacle;
 
   std::string Problem = System ? "" : Model.Obstacle;
   if (System && (!Guarded || !Model.Obstacle.empty())) {
     Model.P = std::make_unique<Program>(M, Options.Capacity);
-    if (Error E = takeLimit(tabulate(*Model.P, *System, Limits), Problem))
+    const Unit *Listed =
+        Model.Peers ? LowerPeers(/*HasChannels=*/false) : System;
+    if (Error E = takeLimit(tabulate(*Model.P, *Listed, Limits), Problem))
       return E;
     if (Guarded && !Problem.empty() && Problem != Model.Obstacle)
       Problem = Model.Obstacle + ", and " + Problem;
@@ -72,7 +85,7 @@ std::vector<std::string> PromelaModel::compilerFlags() const {
   std::vector<std::string> Flags = {"-DNOREDUCE"};
   // With padding, a cell takes at most 8 bytes.
   size_t Bytes = 64 + 8 * (trailCells(*P).size() + P->Flags.size() +
-                           P->Known.size() + 2 * P->Fair.size());
+                           P->Known.size() + 2 * P->Fair.size() + P->Peers.size()) + P->ChannelBytes;
   if (Bytes > 1024)
     Flags.push_back("-DVECTORSZ=" + std::to_string(llvm::PowerOf2Ceil(Bytes)));
   return Flags;
@@ -126,6 +139,8 @@ void PromelaModel::print(raw_ostream &OS, ArrayRef<NeverClaim> Wanted,
  *   state, v_NAME      the control state (at_NAME) and the variables after it
  *   k_NAME             an enumerator, or an opaque value
 )";
+  if (!P->Peers.empty())
+    OS << " *   v_PEER, q_PEER     a peer's state (at_PEER_NAME), and its queue\n";
   if (!P->Fair.empty())
     OS << " *   fair_round         holds again and again on fair runs: write\n"
           " *                      `([] <> fair_round) -> ...`\n";

@@ -77,7 +77,7 @@ Value Data::slots(const Type &List) const {
   return List.High <= LongestDeclared ? List.High : std::min(List.High, Wanted);
 }
 
-static StringRef scalarType(Value Low, Value High) {
+StringRef promela::scalarType(Value Low, Value High) {
   if (Low >= 0 && High <= UINT8_MAX)
     return "byte";
   return Low >= INT16_MIN && High <= INT16_MAX ? "short" : "int";
@@ -176,10 +176,10 @@ Datum Data::cells(const Type &T, const std::string &Name, bool MayBeZero) {
   return ok() ? D : zero(T);
 }
 
-Datum Data::declare(const Type &T, StringRef Name, StringRef Remark) {
+Datum Data::declare(const Type &T, StringRef Name, StringRef Remark, bool MayBeZero) {
   std::string Line = declarator(T, Name) + ";";
   Variables += Line + (Remark.empty() ? "" : " " + comment(Remark)) + "\n";
-  return cells(T, Name.str(), false);
+  return cells(T, Name.str(), MayBeZero);
 }
 
 Term Data::store(const Type &T, const Datum &Cells, const Datum &D,

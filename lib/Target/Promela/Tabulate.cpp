@@ -7,16 +7,11 @@
 
 #include "Attempt.h"
 #include "fvs/Engine/System.h"
+#include "fvs/IR/Composition.h"
 #include "llvm/ADT/SetVector.h"
 
-// From IR/Composition.h, whose Term would clash with this backend's.
-namespace fvs {
-bool stopsOnlyWhenStuck(const Unit &U);
-} // namespace fvs
-
-using namespace fvs;
-using namespace fvs::promela;
-
+// Within the namespace, its own Term hides that of machines.
+namespace fvs::promela {
 namespace {
 
 class Table {
@@ -155,13 +150,17 @@ void Table::addArc(const Arc &Step) {
   Option Base = {"", Guard,
                  IsStart ? P.moment(Moment::Ready)
                          : P.eventCode(Made.Taken.Ev)};
+  if (!IsStart)
+    Base.Origin = Made.Origin;
   auto Store = [&](Option &O, const Type &T, const Datum &Cells, Value V) {
     if (!P.store(T, Cells, P.datum(T, V), O.Writes)->isFalse())
       P.giveUp("a list is longer than the capacity of " + Twine(P.Capacity));
   };
   if (Step.To != Step.From && !P.Control->isConstant())
     Base.Writes.emplace_back(P.Control, P.ControlCodes[Step.To]);
-  if (!Made.isInternal())
+  // A chart needs to know which message was lost.
+  const auto *A = dyn_cast<GuardedAutomaton>(&Sys.unit());
+  if (Made.Taken.Ev && (!Made.isInternal() || (A && A->Peers)))
     for (auto [Place, V] :
          llvm::zip(P.arguments(*Made.Taken.Ev), Made.Taken.Args))
       Store(Base, *Place.Ty, Place.Cells, V);
@@ -251,7 +250,7 @@ Error Table::run(Budget &Limits) {
   return P.ok() ? Error::success() : limitError(P.Obstacle);
 }
 
-Error promela::tabulate(Program &P, const Unit &U, Budget &Limits) {
+Error tabulate(Program &P, const Unit &U, Budget &Limits) {
   Expected<std::unique_ptr<System>> Sys = System::create(P.M, U);
   if (!Sys)
     return Sys.takeError();
@@ -260,3 +259,5 @@ Error promela::tabulate(Program &P, const Unit &U, Budget &Limits) {
     return Pieces.takeError();
   return Table(P, **Sys, std::move(*Pieces)).run(Limits);
 }
+
+} // namespace fvs::promela

@@ -1,7 +1,9 @@
 //===- Trail.cpp - From SPIN's trail to a trace ---------------------------===//
 
 #include "Process.h"
+#include "fvs/Engine/Describe.h"
 #include "fvs/Engine/Evaluator.h"
+#include "fvs/Engine/System.h"
 #include "fvs/Target/Promela/Promela.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -12,7 +14,8 @@ namespace {
 
 class TrailReader {
 public:
-  TrailReader(Program &P, Finding &F) : P(P), F(F), Cells(trailCells(P)) {}
+  TrailReader(Program &P, const LoweredNetwork *Peers, Finding &F)
+      : P(P), Peers(Peers), F(F), Cells(trailCells(P)) {}
   Error read(StringRef Replay);
 
 private:
@@ -22,34 +25,35 @@ private:
   }
   std::string describeChanges();
   void addSignals(Step &S);
+  Step stepOf(const Event *Ev);
   void addStep();
 
   Program &P;
+  const LoweredNetwork *Peers;
   Finding &F;
   std::vector<Term> Cells;
   llvm::DenseMap<Term, Value> Values;
-  /// The variables, and last the control state, as the remarks have shown them.
-  std::vector<std::optional<Value>> Shown;
+  /// As the remarks have shown it.
+  State Shown;
   Trace Witness;
+  /// The transition of the step that is being read.
+  std::optional<unsigned> Origin;
   bool InCycle = false;
 };
 
 } // namespace
 
 std::string TrailReader::describeChanges() {
-  SmallVector<std::string> Changes;
-  Shown.resize(P.StateVariables.size() + 1);
-  Value Control = Values.lookup(P.Control);
-  if (std::exchange(Shown.back(), Control) != Control &&
-      P.ControlNames.size() > 1)
-    Changes.push_back("at " + P.ControlNames[Control]);
-  for (auto [Before, Entry] : llvm::zip(Shown, P.StateVariables)) {
-    Value V = valueOf(Entry.second);
-    if (std::exchange(Before, V) != V)
-      Changes.push_back(Entry.first.str() + " = " +
-                        P.Ctx.str(*Entry.second.Ty, V));
+  State Now = {Values.lookup(P.Control)};
+  SmallVector<const Variable *> Slots = {nullptr};
+  for (const auto &[Var, Place] : P.StateVariables) {
+    Slots.push_back(Var);
+    Now.push_back(valueOf(Place));
   }
-  return llvm::join(Changes, ", ");
+  State Before = std::exchange(Shown, Now);
+  return describeState(P.Ctx,
+                       P.ControlNames.size() > 1 ? P.ControlNames[Now[0]] : "",
+                       Slots, Now, Before);
 }
 
 void TrailReader::addSignals(Step &S) {
@@ -68,18 +72,26 @@ void TrailReader::addSignals(Step &S) {
   }
 }
 
+Step TrailReader::stepOf(const Event *Ev) {
+  Step S = {Ev};
+  if (Ev)
+    for (const Stored &Arg : P.arguments(*Ev))
+      S.Args.push_back(valueOf(Arg));
+  return S;
+}
+
 void TrailReader::addStep() {
+  if (std::optional<unsigned> From = std::exchange(Origin, {}); From && Peers) {
+    F.Run.emplace_back(*From, stepOf(Peers->A->Transitions[*From].Ev));
+    F.CycleLength += InCycle;
+  }
   Value Code = Values.lookup(P.EventCell);
   if (Code == P.code(Moment::Ready))
     describeChanges();
   if (Code > P.code(Moment::Other))
     return;
-  Step S;
-  if (Code != P.code(Moment::Other)) {
-    S.Ev = P.M.Symbols.events()[Code];
-    for (const Stored &Arg : P.arguments(*S.Ev))
-      S.Args.push_back(valueOf(Arg));
-  }
+  Step S = stepOf(Code == P.code(Moment::Other) ? nullptr
+                                                : P.M.Symbols.events()[Code]);
   addSignals(S);
   if (std::string Changes = describeChanges(); !Changes.empty())
     F.Remarks.emplace(Witness.Prefix.size() + Witness.Cycle.size(), Changes);
@@ -96,6 +108,8 @@ Error TrailReader::read(StringRef Replay) {
     if (Line.consume_front(TroubleTag) &&
         !Line.trim().getAsInteger(10, Index) && Index < P.Messages.size())
       F.Detail = P.Messages[Index];
+    if (Line.consume_front(OriginTag) && !Line.trim().getAsInteger(10, Index))
+      Origin = Index;
     if (Line.consume_front(StepTag))
       Filled = 0;
     else if (!Line.consume_front(MoreTag))
@@ -118,5 +132,5 @@ Error TrailReader::read(StringRef Replay) {
 }
 
 Error PromelaModel::readTrail(StringRef Replay, Finding &F) const {
-  return TrailReader(*P, F).read(Replay);
+  return TrailReader(*P, peers(), F).read(Replay);
 }

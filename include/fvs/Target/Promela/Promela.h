@@ -1,7 +1,7 @@
 //===- Promela.h - Systems and rules for SPIN -----------------------------===//
 //
-// A system becomes one process, and every check a never claim that matches the
-// runs which fail it. docs/promela.md describes the output.
+// A system becomes one process, or one for each peer, and every check a never
+// claim that matches the runs which fail it. docs/promela.md describes the output.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,6 +9,7 @@
 #define FVS_TARGET_PROMELA_PROMELA_H
 
 #include "fvs/Check/Finding.h"
+#include "fvs/Engine/LowerNetwork.h"
 #include "fvs/Support/Budget.h"
 
 namespace fvs {
@@ -23,6 +24,8 @@ struct PromelaOptions {
   /// For readTrail(): the process prints each step, and leaves it to the claims
   /// to report errors and overflow.
   bool IsTraced = false;
+  /// For a composition; it needs a Bound.
+  QueueOptions Queues;
 };
 
 struct NeverClaim {
@@ -62,6 +65,8 @@ public:
   ~PromelaModel();
 
   ArrayRef<NeverClaim> claims() const { return Claims; }
+  /// For a composition, what the transitions of a finding's Run stand for.
+  const LoweredNetwork *peers() const { return Peers ? &*Peers : nullptr; }
   /// What gcc needs to compile pan.c, besides the level of optimization.
   std::vector<std::string> compilerFlags() const;
 
@@ -77,6 +82,7 @@ private:
   PromelaModel();
 
   std::unique_ptr<promela::Program> P;
+  std::optional<LoweredNetwork> Peers;
   std::vector<NeverClaim> Claims;
   std::string SystemName, Process;
   /// If set, why the states are listed one by one.
