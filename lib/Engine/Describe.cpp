@@ -1,7 +1,8 @@
 //===- Describe.cpp - A state, in the user's own terms --------------------===//
 //
-// Frontends name the variables that they make `$m` (whether m was sent), `$m.x`,
-// `B.u` (a nonterminal's parameter) and `m.x` (an earlier step of a production).
+// Frontends name the variables that they make `$m` (whether m was sent),
+// `$m.x`, `B.u` (a nonterminal's parameter) and `m.x` (an earlier step of a
+// production).
 //
 //===----------------------------------------------------------------------===//
 
@@ -68,8 +69,9 @@ std::string fvs::describeState(Context &Ctx, StringRef Control,
     }
   }
   if (HasMoved && !Control.empty())
-    Parts.insert(Parts.begin(),
-                 "at " + Control.str() +
-                     (Params.empty() ? "" : "(" + llvm::join(Params, ", ") + ")"));
+    Parts.insert(
+        Parts.begin(),
+        "at " + Control.str() +
+            (Params.empty() ? "" : "(" + llvm::join(Params, ", ") + ")"));
   return llvm::join(Parts, ", ");
 }

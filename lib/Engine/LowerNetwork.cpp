@@ -84,7 +84,8 @@ public:
   LoweredNetwork run();
 
 private:
-  /// With channels only the view is there; otherwise Kinds, and Fields as lists.
+  /// With channels only the view is there; otherwise Kinds, and Fields as
+  /// lists.
   struct Lists : QueueView {
     const Variable *Kinds = nullptr;
   };
@@ -368,10 +369,10 @@ void Lowering::addTransition(unsigned Who, const Transition &Written) {
 void Lowering::addLosses(unsigned Queue) {
   const Lists &L = Queues[Queue];
   const Variable &Own = *(L.Kinds ? L.Kinds : L.Length);
-  const Event *Loss = Ctx.create(Event{
-      .Name = Ctx.save(("lose " + Own.Name).str()),
-      .Params = {{"place", L.Kinds ? Ctx.intType() : Own.Ty}},
-      .IsInternal = true});
+  const Event *Loss =
+      Ctx.create(Event{.Name = Ctx.save(("lose " + Own.Name).str()),
+                       .Params = {{"place", L.Kinds ? Ctx.intType() : Own.Ty}},
+                       .IsInternal = true});
   const Expr *Place = B.argument(Loss, 0);
   if (Options.HasChannels)
     return add({.Ev = Loss,
@@ -384,8 +385,7 @@ void Lowering::addLosses(unsigned Queue) {
     };
     Transition T = {.Ev = Loss, .Args = {nullptr}};
     T.Guard = B.conjunction(
-        {B.test(Expr::In, {Place, below(length(L))}),
-         IsOfKind(Place)});
+        {B.test(Expr::In, {Place, below(length(L))}), IsOfKind(Place)});
     auto Remove = [&](const Variable *List, const Expr *Lost) {
       T.Body.push_back(assign(
           List,
@@ -426,9 +426,8 @@ LoweredNetwork Lowering::run() {
       Options.Bound && !Options.IsRendezvous && !Out.Wires.isBounded();
   for (const Wiring::Queue &Q : Out.Wires.Queues) {
     declareQueue(Q);
-    A.States[0].Final =
-        B.conjunction({A.States[0].Final,
-                       equal(length(Queues.back()), number(0))});
+    A.States[0].Final = B.conjunction(
+        {A.States[0].Final, equal(length(Queues.back()), number(0))});
   }
   if (CanOverflow || Options.IsRendezvous)
     Halted = declare("halted", Ctx.boolType());

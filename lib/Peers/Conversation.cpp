@@ -17,6 +17,17 @@ bool fvs::isConversation(const Unit &U, bool OrOwnEvents) {
          });
 }
 
+SmallVector<unsigned, 2> peers::routingArguments(const Event &Ev) {
+  SmallVector<unsigned, 2> Found;
+  for (const Expr *Index : {Ev.Sender.Index, Ev.Receiver.Index})
+    if (Index)
+      Index->walk([&](const Expr &E) {
+        if (E.K == Expr::Argument && !llvm::is_contained(Found, E.Imm))
+          Found.push_back(E.Imm);
+      });
+  return Found;
+}
+
 std::optional<unsigned> Post::member(const Endpoint &End, const Step &S) {
   if (!End.P)
     return NoMember;
@@ -30,7 +41,7 @@ std::optional<unsigned> Post::member(const Endpoint &End, const Step &S) {
   return Members.size() - 1;
 }
 
-std::optional<Letter> Post::letter(const Step &S) {
+std::optional<Letter> Post::letter(const Step &S, bool IsBare) {
   std::pair Key(S.Ev, Ctx.tuple(S.Args));
   if (Letter Known = Letters.lookup(Key))
     return Known;
@@ -38,7 +49,7 @@ std::optional<Letter> Post::letter(const Step &S) {
   std::optional<unsigned> To = member(S.Ev->Receiver, S);
   if (!From || !To || *From == NoMember)
     return std::nullopt;
-  Messages.push_back({{S.Ev, S.Args}, *From, *To});
+  Messages.push_back({IsBare ? Step{S.Ev} : Step{S.Ev, S.Args}, *From, *To});
   return Letters[Key] = FirstLetter + Messages.size() - 1;
 }
 
@@ -290,15 +301,27 @@ std::vector<std::string> peers::pathTo(const Graph &G, StateId Target,
   return Path;
 }
 
+/// The step of \p T, with 0 for each argument that its route does not read.
+static Step routeOf(const Transition &T) {
+  Step S = {T.Ev};
+  S.Args.resize(T.Args.size());
+  for (unsigned Index : routingArguments(*T.Ev))
+    S.Args[Index] = T.Args[Index]->Imm;
+  return S;
+}
+
 Expected<std::optional<Skeleton>> Skeleton::of(const GuardedAutomaton &A,
-                                               Post &Mail, Budget &Limits) {
+                                               Post &Mail, Budget &Limits,
+                                               bool HasFixedRoutes) {
   Skeleton Result{A};
   std::vector<SmallVector<Edge, 2>> Edges(A.States.size());
   for (auto [Index, T] : llvm::enumerate(A.Transitions)) {
     bool IsInternal = !T.Ev || T.Ev->IsInternal;
-    if (!IsInternal && (T.Ev->Sender.Index || T.Ev->Receiver.Index))
+    if (!IsInternal && !HasFixedRoutes &&
+        (T.Ev->Sender.Index || T.Ev->Receiver.Index))
       return std::nullopt;
-    std::optional<Letter> L = IsInternal ? InternalLabel : Mail.letter({T.Ev});
+    std::optional<Letter> L =
+        IsInternal ? InternalLabel : Mail.letter(routeOf(T), /*IsBare=*/true);
     if (!L)
       return std::nullopt;
     Result.Letters.push_back(*L);
@@ -311,6 +334,17 @@ Expected<std::optional<Skeleton>> Skeleton::of(const GuardedAutomaton &A,
   }
   if (Error E = trim(std::move(Result.G), Limits).moveInto(Result.G))
     return E;
+  if (Result.G.Starts.empty())
+    return std::nullopt;
+  // A state that has no edge is a final start, and any such will do.
+  auto IsLone = [](const ControlState &S) { return S.IsStart && S.Final; };
+  Result.Controls.assign(Result.G.numStates(),
+                         llvm::find_if(A.States, IsLone) - A.States.begin());
+  for (StateId S : Result.G.states())
+    for (Edge E : Result.G.edges(S)) {
+      Result.Controls[S] = Result.transition(E.On).From;
+      Result.Controls[E.To] = Result.transition(E.On).To;
+    }
   return Result;
 }
 

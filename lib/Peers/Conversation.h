@@ -22,6 +22,9 @@ struct Message {
   unsigned From = NoMember, To = NoMember;
 };
 
+/// The parameters that say which members of families are at the ends of \p Ev.
+SmallVector<unsigned, 2> routingArguments(const Event &Ev);
+
 /// Numbers the messages, and the members at their ends.
 class Post {
 public:
@@ -29,7 +32,8 @@ public:
       : Ctx(Ctx), Members(Known) {}
 
   /// Nothing if its route cannot be evaluated.
-  std::optional<Letter> letter(const Step &S);
+  /// With \p IsBare, its arguments serve only for that, and are not kept.
+  std::optional<Letter> letter(const Step &S, bool IsBare = false);
   const Message &operator[](Letter L) const {
     return Messages[L - FirstLetter];
   }
@@ -86,9 +90,11 @@ std::vector<std::string> pathTo(const Graph &G, StateId Target,
 
 /// A protocol without its data.
 struct Skeleton {
-  /// Nothing if a route depends on data.
+  /// Nothing if it cannot finish, or if a route depends on data. With
+  /// \p HasFixedRoutes, \p A comes from fixRoutes(), so that none does.
   static Expected<std::optional<Skeleton>> of(const GuardedAutomaton &A,
-                                              Post &Mail, Budget &Limits);
+                                              Post &Mail, Budget &Limits,
+                                              bool HasFixedRoutes = false);
   const Transition &transition(Label L) const {
     return A.Transitions[L - FirstLetter];
   }
@@ -99,7 +105,28 @@ struct Skeleton {
   /// Trimmed. Its labels number the transitions, from FirstLetter.
   Graph G;
   std::vector<Letter> Letters;
+  /// For each state of G, that of A.
+  std::vector<StateId> Controls;
 };
+
+/// \p T with `at` decided, and without the tests that each `$m` has been sent,
+/// which are for the check of the protocol.
+Transition withoutControl(Context &Ctx, Transition T);
+
+/// An opaque type within \p T, or null.
+const Type *findOpaque(const Type &T);
+/// Whether peers can have a step for each value. A search makes up those of an
+/// opaque type, and peers that knew only these would reject every real one.
+bool canSpellOut(Context &Ctx, const Type &T);
+
+/// \p A with a literal for each argument that a route reads.
+Expected<GuardedAutomaton> fixRoutes(Context &Ctx, const GuardedAutomaton &A);
+
+/// The protocol, with the steps in which \p Who has no part made internal.
+/// Nothing if one of those tests or changes a value that cannot be spelt out,
+/// and that \p Who has not seen.
+Expected<std::optional<GuardedAutomaton>>
+hideOthers(const Skeleton &S, Post &Mail, unsigned Who, Budget &Limits);
 
 /// Decides the condition of deterministic guards. Where it holds and \p Bodies
 /// is given, that gets each member's projection, with variables.
@@ -108,9 +135,11 @@ Error checkGuards(const Skeleton &S, Post &Mail, Budget &Limits,
                   std::vector<GuardedAutomaton> *Bodies = nullptr);
 
 /// What \p Who sees of the protocol, with variables, and with the guards and
-/// arguments of its receives. Nothing if that depends on what it cannot know.
+/// arguments of its receives. Nothing if that depends on what it cannot know;
+/// nor, without \p MayGuess, if one message may be either of two unlike steps.
 Expected<std::optional<GuardedAutomaton>>
-projectExactly(const Skeleton &S, Post &Mail, unsigned Who, Budget &Limits);
+projectExactly(const Skeleton &S, Post &Mail, unsigned Who, Budget &Limits,
+               bool MayGuess = false);
 
 /// A peer with the states of \p G, and the transition that \p Make gives for
 /// each label.

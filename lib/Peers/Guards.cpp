@@ -23,7 +23,9 @@ class GuardCheck {
 public:
   GuardCheck(const Skeleton &S, Post &Mail, Budget &Limits, Condition &Result,
              bool IsExact = false);
-  Error project(unsigned Who, std::vector<GuardedAutomaton> *Bodies);
+  /// With \p MayGuess, steps that differ stay apart, though they look alike.
+  Error project(unsigned Who, std::vector<GuardedAutomaton> *Bodies,
+                bool MayGuess = false);
 
 private:
   /// A statement at the top of a body.
@@ -111,20 +113,24 @@ void GuardCheck::summarize(const Stmt &Part, Update &U, Label L, bool IsTop) {
     summarize(Inner, U, L, false);
 }
 
-void GuardCheck::addStep(StateId From, Edge E) {
-  Step &New = Steps[E.On] = {S.transition(E.On), None, {}, From, E.To};
-  Incoming[E.To].push_back(E.On);
+Transition peers::withoutControl(Context &Ctx, Transition T) {
   ExprBuilder B(Ctx);
   std::function<const Expr *(const Expr &)> Simplify =
       [&](const Expr &Part) -> const Expr * {
     if (Part.K == Expr::At)
-      return B.boolean(Part.Imm == New.T.From);
-    // The test that `$m` has been sent is for the check of the protocol.
+      return B.boolean(Part.Imm == T.From);
     if (Part.K == Expr::Conditional && Part.op(2).K == Expr::Fail)
       return B.rewrite(Part.Ops[1], Simplify);
     return nullptr;
   };
-  forEachExpr(New.T, [&](const Expr *&X) { X = B.rewrite(X, Simplify); });
+  forEachExpr(T, [&](const Expr *&X) { X = B.rewrite(X, Simplify); });
+  return T;
+}
+
+void GuardCheck::addStep(StateId From, Edge E) {
+  Step &New = Steps[E.On] = {
+      withoutControl(Ctx, S.transition(E.On)), None, {}, From, E.To};
+  Incoming[E.To].push_back(E.On);
   addReads(New.T.Guard, New.Reads);
   for (const Expr *Arg : New.T.Args)
     addReads(Arg, New.Reads);
@@ -277,7 +283,8 @@ void GuardCheck::addVariables(GuardedAutomaton &Body,
     forEachExpr(T, Rename);
 }
 
-Error GuardCheck::project(unsigned Who, std::vector<GuardedAutomaton> *Bodies) {
+Error GuardCheck::project(unsigned Who, std::vector<GuardedAutomaton> *Bodies,
+                          bool MayGuess) {
   findLive(Who);
   for (Edge E : S.G.edges())
     for (const Update &U : Steps[E.On].Updates)
@@ -313,9 +320,12 @@ Error GuardCheck::project(unsigned Who, std::vector<GuardedAutomaton> *Bodies) {
     return Entry->second;
   };
   auto Rename = [&](Label L) {
-    return Mail.involves(S.letter(L), Who) ? S.letter(L) : InternalLabel;
+    if (!Mail.involves(S.letter(L), Who))
+      return InternalLabel;
+    return MayGuess ? Merge(L) : S.letter(L);
   };
-  Expected<Graph> G = determinizeLetters(S.G, Rename, Limits, Merge);
+  Expected<Graph> G = MayGuess ? determinizeLetters(S.G, Rename, Limits)
+                               : determinizeLetters(S.G, Rename, Limits, Merge);
   if (!G || !Bodies || !*Result.Holds)
     return G.takeError();
   if (Error E = minimizeLetters(*G, Limits).moveInto(*G))
@@ -328,11 +338,11 @@ Error GuardCheck::project(unsigned Who, std::vector<GuardedAutomaton> *Bodies) {
 
 Expected<std::optional<GuardedAutomaton>>
 peers::projectExactly(const Skeleton &S, Post &Mail, unsigned Who,
-                      Budget &Limits) {
+                      Budget &Limits, bool MayGuess) {
   Condition Knows;
   std::vector<GuardedAutomaton> Bodies;
   if (Error E = GuardCheck(S, Mail, Limits, Knows, /*IsExact=*/true)
-                    .project(Who, &Bodies))
+                    .project(Who, &Bodies, MayGuess))
     return E;
   if (Bodies.empty())
     return std::nullopt;

@@ -308,6 +308,17 @@ Expected<Analysis> Analysis::of(const Graph &G, Post &Mail, bool IsPairwise,
   return Result;
 }
 
+Expected<Analysis> Analysis::of(const Skeleton &S, Post &Mail, Budget &Limits,
+                                std::vector<GuardedAutomaton> *Bodies) {
+  Expected<Analysis> Result =
+      of(S.withLetters(), Mail, /*IsPairwise=*/false, Limits);
+  if (Result)
+    if (Error E = checkGuards(S, Mail, Limits,
+                              Result->Conditions.emplace_back(), Bodies))
+      return E;
+  return Result;
+}
+
 bool Analysis::meetsConditions() const {
   return llvm::all_of(Conditions,
                       [](const Condition &C) { return C.Holds == true; });

@@ -104,6 +104,9 @@ StringRef breachOfAutonomy(bool Sends, bool Receives, bool IsFinal);
 struct Analysis {
   static Expected<Analysis> of(const Graph &G, Post &Mail, bool IsPairwise,
                                Budget &Limits);
+  /// With the fourth condition too; \p Bodies is as for checkGuards().
+  static Expected<Analysis> of(const Skeleton &S, Post &Mail, Budget &Limits,
+                               std::vector<GuardedAutomaton> *Bodies = nullptr);
   bool meetsConditions() const;
 
   Graph Protocol;

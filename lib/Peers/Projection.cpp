@@ -1,7 +1,6 @@
-//===- Projection.cpp - The peers of a protocol, and their .ga file -------===//
+//===- Projection.cpp - The peers of a protocol ---------------------------===//
 
 #include "Machine.h"
-#include "fvs/Support/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
@@ -31,47 +30,129 @@ static GuardedAutomaton makeIdlePeer(Context &Ctx) {
   return makePeer(Ctx, Idle, {});
 }
 
-/// Leaves \p Bodies empty unless peers that keep the variables are known to do
-/// all that those with every value spelt out do.
-static Error projectWithData(Module &M, const GuardedAutomaton &A, Post &Mail,
-                             Budget &Limits, StringRef Only,
-                             std::vector<GuardedAutomaton> &Bodies) {
-  Expected<std::optional<Skeleton>> Bare = Skeleton::of(A, Mail, Limits);
-  if (!Bare || !*Bare || (*Bare)->G.Starts.empty())
-    return Bare.takeError();
-  unsigned Who = 0;
-  while (Who != Mail.Members.size() && Mail.name(Who) != Only)
-    ++Who;
-  bool CanAlwaysFinish = true;
-  if (Who != Mail.Members.size()) {
-    auto Exact = projectExactly(**Bare, Mail, Who, Limits);
+namespace {
+
+/// The ways to project a protocol that keep its variables. Each leaves Bodies
+/// empty if it does not apply.
+struct DataProjection {
+  Error run(const GuardedAutomaton &A, bool IsSymbolic);
+  Error keepKnown(const Skeleton &S);
+  Error hide(const Skeleton &S);
+  Expected<std::optional<GuardedAutomaton>> viewOf(const Skeleton &S,
+                                                   unsigned Who);
+  Expected<std::optional<Explored>> exploreBriefly(const GuardedAutomaton &A);
+
+  Module &M;
+  Post &Mail;
+  Budget &Limits;
+  StringRef Only;
+  std::vector<GuardedAutomaton> &Bodies;
+};
+
+} // namespace
+
+Expected<std::optional<Explored>>
+DataProjection::exploreBriefly(const GuardedAutomaton &A) {
+  Budget Brief = Limits;
+  Brief.MaxStates = std::min<uint64_t>(Limits.MaxStates, 1 << 20);
+  Post Concrete(M.Ctx);
+  std::optional<Explored> Flat;
+  std::string Ignored;
+  if (Error E = takeLimit(
+          exploreConversations(M, A, Concrete, Brief).moveInto(Flat), Ignored))
+    return E;
+  return Flat;
+}
+
+/// Each peer keeps the variables that it can know.
+Error DataProjection::keepKnown(const Skeleton &S) {
+  for (unsigned Who = 0; Who != Mail.Members.size(); ++Who) {
+    if (Mail.name(Who) != Only)
+      continue;
+    auto Exact = projectExactly(S, Mail, Who, Limits);
     if (!Exact || !*Exact)
       return Exact.takeError();
     Bodies.resize(Who, makeIdlePeer(M.Ctx));
     Bodies.push_back(std::move(**Exact));
-  } else {
-    Expected<Analysis> Found =
-        Analysis::of((*Bare)->withLetters(), Mail, false, Limits);
-    if (!Found)
-      return Found.takeError();
-    CanAlwaysFinish = Found->CanAlwaysFinish;
-    Condition Guards;
-    if (Error E = checkGuards(**Bare, Mail, Limits, Guards, &Bodies))
-      return E;
-    if (!*Guards.Holds) {
-      Bodies.clear();
-      return Error::success();
-    }
+    return Error::success();
   }
-  // Where there are too many values to spell out, these peers are all there is.
-  Budget Brief = Limits;
-  Brief.MaxStates = std::min<uint64_t>(Limits.MaxStates, 1 << 20);
-  Post Concrete(M.Ctx);
-  Expected<Explored> Flat = exploreConversations(M, A, Concrete, Brief);
-  if (Flat && (Flat->HasDeadEnds || !CanAlwaysFinish))
+  Expected<Analysis> Found = Analysis::of(S, Mail, Limits, &Bodies);
+  if (Found && !(Found->CanAlwaysFinish && Found->meetsConditions()))
     Bodies.clear();
-  std::string Ignored;
-  return takeLimit(Flat.takeError(), Ignored);
+  return Found.takeError();
+}
+
+static bool isDeterministic(const Graph &G) {
+  llvm::DenseMap<Label, StateId> Targets;
+  return llvm::all_of(G.states(), [&](StateId S) {
+    Targets.clear();
+    return llvm::all_of(G.edges(S), [&](Edge E) {
+      return Targets.try_emplace(E.On, E.To).first->second == E.To;
+    });
+  });
+}
+
+/// A peer on its own may guess which step was taken. In a composition a wrong
+/// guess would leave it stuck.
+Expected<std::optional<GuardedAutomaton>>
+DataProjection::viewOf(const Skeleton &S, unsigned Who) {
+  auto View = hideOthers(S, Mail, Who, Limits);
+  if (!View || !*View)
+    return View;
+  auto Seen = Skeleton::of(**View, Mail, Limits, /*HasFixedRoutes=*/true);
+  if (!Seen)
+    return Seen.takeError();
+  auto Exact = projectExactly(**Seen, Mail, Who, Limits);
+  if (!Exact || *Exact)
+    return Exact;
+  Exact = projectExactly(**Seen, Mail, Who, Limits, /*MayGuess=*/true);
+  if (!Exact || (*Exact && !Only.empty()))
+    return Exact;
+  if (!*Exact)
+    return Only.empty() ? std::nullopt : std::move(*View);
+  auto Flat = exploreBriefly(**Exact);
+  if (!Flat)
+    return Flat.takeError();
+  return *Flat && isDeterministic((*Flat)->G) && !(*Flat)->HasDeadEnds
+             ? std::move(*Exact)
+             : std::nullopt;
+}
+
+Error DataProjection::hide(const Skeleton &S) {
+  std::vector<GuardedAutomaton> Found(Mail.Members.size(), makeIdlePeer(M.Ctx));
+  for (auto [Who, Body] : llvm::enumerate(Found)) {
+    if (!Only.empty() && Mail.name(Who) != Only)
+      continue;
+    auto View = viewOf(S, Who);
+    if (!View || !*View)
+      return View.takeError();
+    Body = std::move(**View);
+  }
+  Bodies = std::move(Found);
+  return Error::success();
+}
+
+/// With \p IsSymbolic, the values of \p A cannot be spelt out instead.
+Error DataProjection::run(const GuardedAutomaton &A, bool IsSymbolic) {
+  std::optional<GuardedAutomaton> Routed;
+  if (IsSymbolic)
+    if (Error E = fixRoutes(M.Ctx, A).moveInto(Routed))
+      return E;
+  auto Bare = Skeleton::of(Routed ? *Routed : A, Mail, Limits, IsSymbolic);
+  if (!Bare || !*Bare)
+    return Bare.takeError();
+  if (Error E = keepKnown(**Bare))
+    return E;
+  if (Bodies.empty() && IsSymbolic)
+    if (Error E = hide(**Bare))
+      return E;
+  // A dead end adds no finished trace to one peer, but stalls a composition.
+  if (Bodies.empty() || (IsSymbolic && !Only.empty()))
+    return Error::success();
+  auto Flat = exploreBriefly(A);
+  if (Flat && *Flat && (*Flat)->HasDeadEnds)
+    Bodies.clear();
+  return Flat.takeError();
 }
 
 /// Whether every step of \p U gives this argument of \p Ev as a literal.
@@ -85,30 +166,26 @@ static bool isLiteral(const Unit &U, const Event *Ev, size_t Index) {
          });
 }
 
-/// A search makes up the values of an opaque type, and peers that knew only
-/// those would reject every real one.
-static Error refuseOpaque(const Unit &U) {
+/// An event of \p U, with the type of an argument that cannot be spelt out.
+static std::pair<const Event *, const Type *> findUnlisted(Context &Ctx,
+                                                           const Unit &U) {
+  std::pair<const Event *, const Type *> Found;
   for (const Event *Ev : U.Shows.Offers)
-    for (auto [Index, Param] : llvm::enumerate(Ev->Params)) {
-      const Type *Opaque = nullptr;
-      Param.Ty->walk([&](const Type &Part) {
-        if (Part.K == Type::Opaque)
-          Opaque = &Part;
-      });
-      if (Opaque && !isLiteral(U, Ev, Index))
-        return inputError(U.Loc, "projecting '" + U.Name +
-                                     "' needs every value spelt out, but '" +
-                                     Ev->Name + "' carries the opaque type '" +
-                                     Opaque->str() +
-                                     "'; use a range or an enumeration");
-    }
-  return Error::success();
+    for (auto [Index, Param] : llvm::enumerate(Ev->Params))
+      if (!canSpellOut(Ctx, *Param.Ty) && !isLiteral(U, Ev, Index) &&
+          (!Found.first || !findOpaque(*Found.second)))
+        Found = {Ev, Param.Ty};
+  return Found;
 }
 
 static Error projectValues(Module &M, const Unit &U, Post &Mail, Budget &Limits,
                            std::vector<GuardedAutomaton> &Bodies) {
-  if (Error E = refuseOpaque(U))
-    return E;
+  if (auto [Ev, Ty] = findUnlisted(M.Ctx, U); Ev && findOpaque(*Ty))
+    return inputError(U.Loc, "the peers of '" + U.Name +
+                                 "' need every value spelt out, but '" +
+                                 Ev->Name + "' carries the opaque type '" +
+                                 findOpaque(*Ty)->str() +
+                                 "'; use a range or an enumeration");
   Expected<Explored> Flat = exploreConversations(M, U, Mail, Limits);
   if (!Flat)
     return Flat.takeError();
@@ -140,7 +217,8 @@ Expected<const Network &> fvs::projectPeers(Module &M, const Unit &U,
   std::vector<GuardedAutomaton> Bodies;
   std::optional<Post> Mail(M.Ctx);
   if (const auto *A = dyn_cast<GuardedAutomaton>(&U))
-    if (Error E = projectWithData(M, *A, *Mail, Limits, Only, Bodies))
+    if (Error E = DataProjection{M, *Mail, Limits, Only, Bodies}.run(
+            *A, findUnlisted(M.Ctx, U).first))
       return E;
   if (Bodies.empty())
     if (Error E = projectValues(M, U, Mail.emplace(M.Ctx), Limits, Bodies))
@@ -206,140 +284,4 @@ fvs::isolatePeer(Module &M, const Network &N, StringRef Name) {
     if (llvm::any_of(A->Transitions, [&](auto &T) { return T.Ev == Ev; }))
       A->Shows.Offers.push_back(Ev);
   return A;
-}
-
-namespace {
-/// Prints as a name of the source languages.
-struct Named {
-  StringRef Name;
-  friend raw_ostream &operator<<(raw_ostream &OS, Named N) {
-    printName(OS, N.Name);
-    return OS;
-  }
-};
-} // namespace
-
-static void printStatements(raw_ostream &OS, Context &Ctx,
-                            ArrayRef<Stmt> Body) {
-  OS << " {";
-  for (const Stmt &S : Body) {
-    if (S.K == Stmt::Assign) {
-      OS << ' ' << S.Place->str(Ctx) << " = " << S.Val->str(Ctx) << ';';
-      continue;
-    }
-    if (S.K == Stmt::Let)
-      // A `let` lasts to the end of its block.
-      OS << " if true { let " << Named{S.Var->Name} << ": " << S.Var->Ty->str()
-         << " = " << S.Val->str(Ctx) << "; if true";
-    else if (S.K == Stmt::Forall)
-      OS << " forall " << Named{S.Var->Name} << " in " << S.Val->str(Ctx);
-    else
-      OS << " if (" << S.Val->str(Ctx) << ')';
-    printStatements(OS, Ctx, S.Body);
-    if (!S.Else.empty())
-      printStatements(OS << " else", Ctx, S.Else);
-    if (S.K == Stmt::Let)
-      OS << " }";
-  }
-  OS << " }";
-}
-
-std::string peers::spell(Context &Ctx, const Transition &T) {
-  std::string Text;
-  llvm::raw_string_ostream OS(Text);
-  OS << (T.IsReceive ? "?" : T.Ev->Receiver.P ? "!" : "") << Named{T.Ev->Name};
-  if (llvm::any_of(T.Args, std::identity())) {
-    llvm::ListSeparator Comma;
-    OS << '(';
-    for (const Expr *Arg : T.Args)
-      OS << Comma << (Arg ? Arg->str(Ctx) : "_");
-    OS << ')';
-  }
-  if (T.Guard)
-    OS << " [" << T.Guard->str(Ctx) << ']';
-  if (!T.Body.empty())
-    printStatements(OS, Ctx, T.Body);
-  return Text;
-}
-
-static void printDeclarations(Module &M, raw_ostream &OS) {
-  auto PrintParams = [&](const auto &Params, auto Describe) {
-    llvm::ListSeparator Comma;
-    OS << '(';
-    for (const auto &Param : Params)
-      OS << Comma << Named{Describe(Param).Name} << ": "
-         << Describe(Param).Ty->str();
-    OS << ')';
-  };
-  auto PrintEnd = [&](StringRef Before, const Endpoint &End) {
-    OS << Before << Named{End.P->Name};
-    if (End.Index)
-      OS << '[' << End.Index->str(M.Ctx) << ']';
-  };
-  for (const Type *T : M.Types) {
-    T->print(OS << "type " << Named{T->Name} << " = ", /*Expand=*/true);
-    OS << ";\n";
-  }
-  for (const Function *F : M.Functions) {
-    OS << "fn " << Named{F->Name};
-    PrintParams(F->Params, [](const Variable *V) { return *V; });
-    OS << ": " << F->Body->Ty->str() << " = " << F->Body->str(M.Ctx) << ";\n";
-  }
-  for (const Peer *P : M.Symbols.peers())
-    OS << "peer " << Named{P->Name}
-       << (P->IndexTy ? "[" + P->IndexTy->str() + "];\n" : ";\n");
-  for (const Event *Ev : M.Symbols.events()) {
-    OS << (Ev->Receiver.P ? "message " : "event ") << Named{Ev->Name};
-    if (!Ev->Params.empty())
-      PrintParams(Ev->Params, [](Field F) { return F; });
-    if (Ev->Sender.P)
-      PrintEnd(Ev->Receiver.P ? ": " : " at ", Ev->Sender);
-    if (Ev->Receiver.P)
-      PrintEnd(" -> ", Ev->Receiver);
-    OS << ";\n";
-  }
-}
-
-static void printMember(Context &Ctx, const Member &Own, raw_ostream &OS) {
-  const GuardedAutomaton &A = *Own.Body;
-  OS << "  peer " << Named{Own.P->Name};
-  if (Own.P->IndexTy)
-    OS << '[' << Ctx.str(*Own.P->IndexTy, Own.Index) << ']';
-  OS << " {\n";
-  for (const StateVariable &V : A.Variables)
-    OS << "    var " << Named{V.Var->Name} << ": " << V.Var->Ty->str() << " = "
-       << (V.Initial ? V.Initial->str(Ctx) : "any")
-       << (V.Where ? " where " + V.Where->str(Ctx) : "") << ";\n";
-  for (const ControlState &S : A.States)
-    OS << (S.IsStart ? "    initial " + S.Name + ";\n" : Twine());
-  for (const ControlState &S : A.States)
-    OS << (S.Final ? "    final " + S.Name + ";\n" : Twine());
-  for (const Transition &T : A.Transitions)
-    OS << "    " << A.States[T.From].Name << " -> " << A.States[T.To].Name
-       << ": " << spell(Ctx, T) << ";\n";
-  OS << "  }\n";
-}
-
-Error fvs::writeProjections(Module &M, ArrayRef<const Unit *> Systems,
-                            Budget &Limits, raw_ostream &OS) {
-  SmallVector<const Network *> All;
-  for (const Unit *U : Systems) {
-    if (networkOf(*U))
-      return inputError(U->Loc, "'" + U->Name + "' is a composition already");
-    Expected<const Network &> N = projectPeers(M, *U, Limits);
-    if (!N)
-      return N.takeError();
-    All.push_back(&*N);
-  }
-  if (All.empty())
-    return inputError("the input has no protocol to project");
-  Limits.clearProgress();
-  printDeclarations(M, OS);
-  for (const Network *N : All) {
-    OS << "\ncomposition " << Named{N->Whole.Name} << " {\n";
-    for (const Member &Own : N->Members)
-      printMember(M.Ctx, Own, OS);
-    OS << "}\n";
-  }
-  return Error::success();
 }

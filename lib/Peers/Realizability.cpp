@@ -24,18 +24,12 @@ static Error checkSkeleton(Module &M, const GuardedAutomaton &A, Budget &Limits,
                            std::vector<Condition> &Conditions) {
   Post Mail(M.Ctx);
   Expected<std::optional<Skeleton>> Bare = Skeleton::of(A, Mail, Limits);
-  if (!Bare || !*Bare || (*Bare)->G.Starts.empty())
+  if (!Bare || !*Bare)
     return Bare.takeError();
-  Expected<Analysis> Found =
-      Analysis::of((*Bare)->withLetters(), Mail, false, Limits);
-  if (!Found)
-    return Found.takeError();
-  Condition Guards;
-  if (Error E = checkGuards(**Bare, Mail, Limits, Guards))
-    return E;
-  Conditions = std::move(Found->Conditions);
-  Conditions.push_back(std::move(Guards));
-  return Error::success();
+  Expected<Analysis> Found = Analysis::of(**Bare, Mail, Limits);
+  if (Found)
+    Conditions = std::move(Found->Conditions);
+  return Found.takeError();
 }
 
 static StringRef describe(SearchResult::Kind K) {

@@ -7,12 +7,12 @@
 
 namespace fvs {
 
-/// As in "at B(u = 1), n = 2"; unless \p Before is empty, only what differs from
-/// that. Slot 0 is the control state, which is called \p Control. A change
+/// As in "at B(u = 1), n = 2"; unless \p Before is empty, only what differs
+/// from that. Slot 0 is the control state, which is called \p Control. A change
 /// leaves out what only repeats an earlier step, as `$m` does.
 std::string describeState(Context &Ctx, StringRef Control,
-                          ArrayRef<const Variable *> Slots,
-                          ArrayRef<Value> Now, ArrayRef<Value> Before);
+                          ArrayRef<const Variable *> Slots, ArrayRef<Value> Now,
+                          ArrayRef<Value> Before);
 
 } // namespace fvs
 

@@ -60,7 +60,8 @@ Error checkNetwork(Module &M, const Unit &U, const CheckRequest &Request,
                    QueueOptions Queues, Budget &Limits, unsigned Threads,
                    FindingSink Report);
 
-/// Draws the run of \p F, in place of its remarks on the variables of \p Lowered.
+/// Draws the run of \p F, in place of its remarks on the variables of \p
+/// Lowered.
 void drawWitness(Module &M, const LoweredNetwork &Lowered, Finding &F,
                  PeerFacts &Facts);
 

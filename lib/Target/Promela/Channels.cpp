@@ -55,7 +55,8 @@ void Channels::declare(const Wiring::Queue &Q, const QueueView &View) {
     NumCells += Cells.size();
     Bounds.resize(C.Width + 1, {0, 0});
     for (auto [Cell, Bound] : llvm::zip(Cells, llvm::drop_begin(Bounds))) {
-      Bound = {std::min(Bound.Low, Cell->Low), std::max(Bound.High, Cell->High)};
+      Bound = {std::min(Bound.Low, Cell->Low),
+               std::max(Bound.High, Cell->High)};
       Clear += (Cell->Text + " = 0; ").str();
     }
   }

@@ -184,6 +184,7 @@ void Lowering::run() {
     Queues->connect();
 }
 
-void promela::lowerGuarded(Program &P, const GuardedAutomaton &A, Channels *Queues) {
+void promela::lowerGuarded(Program &P, const GuardedAutomaton &A,
+                           Channels *Queues) {
   Lowering(P, A, Queues).run();
 }

@@ -292,14 +292,15 @@ std::map<unsigned, Term> ProcessPrinter::findTurns() {
   std::map<unsigned, Term> Turns;
   SmallVector<Term> Others;
   for (auto [Who, Name] : llvm::enumerate(P.Peers))
-    Others.push_back(Turns[Who] = P.named(P.identifier("can_", Name),
-                                          P.any(Guards[Who])));
+    Others.push_back(
+        Turns[Who] = P.named(P.identifier("can_", Name), P.any(Guards[Who])));
   Term Own = P.named(P.identifier("can_", "system"), P.any(Guards[NoMember]));
   Turns[NoMember] = P.either(Own, P.negate(P.any(Others)));
   return Turns;
 }
 
-/// Replaces statements that every process has by an `inline`, if one holds them.
+/// Replaces statements that every process has by an `inline`, if one holds
+/// them.
 void ProcessPrinter::share(Lines &Statements, StringRef Name) {
   std::string Body = fill(Statements, 2);
   if (P.Peers.empty() || Statements.empty() ||

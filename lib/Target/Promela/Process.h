@@ -14,9 +14,10 @@ constexpr StringRef StepTag = "fvs step", MoreTag = "fvs more",
                     OriginTag = "fvs from", TroubleTag = "fvs trouble";
 std::vector<Term> trailCells(const Program &P);
 
-/// The proctypes. They may declare more variables, so it comes after the claims,
-/// and before the declarations are printed. With \p ForgetsSteps, for when no
-/// claim reads events, states do not differ by the step that led to them.
+/// The proctypes. They may declare more variables, so it comes after the
+/// claims, and before the declarations are printed. With \p ForgetsSteps, for
+/// when no claim reads events, states do not differ by the step that led to
+/// them.
 std::string printProcess(Program &P, bool IsEndless, bool IsTraced,
                          bool ForgetsSteps);
 

@@ -84,8 +84,10 @@ std::vector<std::string> PromelaModel::compilerFlags() const {
   // A claim counts steps, so it is not invariant under stuttering.
   std::vector<std::string> Flags = {"-DNOREDUCE"};
   // With padding, a cell takes at most 8 bytes.
-  size_t Bytes = 64 + 8 * (trailCells(*P).size() + P->Flags.size() +
-                           P->Known.size() + 2 * P->Fair.size() + P->Peers.size()) + P->ChannelBytes;
+  size_t Bytes = 64 +
+                 8 * (trailCells(*P).size() + P->Flags.size() +
+                      P->Known.size() + 2 * P->Fair.size() + P->Peers.size()) +
+                 P->ChannelBytes;
   if (Bytes > 1024)
     Flags.push_back("-DVECTORSZ=" + std::to_string(llvm::PowerOf2Ceil(Bytes)));
   return Flags;
@@ -140,7 +142,8 @@ void PromelaModel::print(raw_ostream &OS, ArrayRef<NeverClaim> Wanted,
  *   k_NAME             an enumerator, or an opaque value
 )";
   if (!P->Peers.empty())
-    OS << " *   v_PEER, q_PEER     a peer's state (at_PEER_NAME), and its queue\n";
+    OS << " *   v_PEER, q_PEER     a peer's state (at_PEER_NAME), and its "
+          "queue\n";
   if (!P->Fair.empty())
     OS << " *   fair_round         holds again and again on fair runs: write\n"
           " *                      `([] <> fair_round) -> ...`\n";

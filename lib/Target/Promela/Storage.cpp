@@ -176,7 +176,8 @@ Datum Data::cells(const Type &T, const std::string &Name, bool MayBeZero) {
   return ok() ? D : zero(T);
 }
 
-Datum Data::declare(const Type &T, StringRef Name, StringRef Remark, bool MayBeZero) {
+Datum Data::declare(const Type &T, StringRef Name, StringRef Remark,
+                    bool MayBeZero) {
   std::string Line = declarator(T, Name) + ";";
   Variables += Line + (Remark.empty() ? "" : " " + comment(Remark)) + "\n";
   return cells(T, Name.str(), MayBeZero);

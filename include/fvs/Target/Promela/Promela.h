@@ -1,7 +1,8 @@
 //===- Promela.h - Systems and rules for SPIN -----------------------------===//
 //
 // A system becomes one process, or one for each peer, and every check a never
-// claim that matches the runs which fail it. docs/promela.md describes the output.
+// claim that matches the runs which fail it. docs/promela.md describes the
+// output.
 //
 //===----------------------------------------------------------------------===//
 
