@@ -1,7 +1,9 @@
 //===- Simulate.cpp - The simulate command --------------------------------===//
 
 #include "fvs/Driver/Simulate.h"
+#include "fvs/Analysis/RuleGroups.h"
 #include "fvs/Engine/Walk.h"
+#include "fvs/IR/Composition.h"
 #include "fvs/IR/ParseStep.h"
 #include "fvs/Transforms/Determinize.h"
 #include "fvs/Transforms/LowerRule.h"
@@ -276,6 +278,26 @@ Expected<ExitCode> Simulator::run(std::FILE *Input) {
   return Code && *Code == ExitCode::Holds ? list() : std::move(Code);
 }
 
+/// Gives \p Machine an operand that takes the steps that \p Rules allow.
+static Error addPrefixes(Module &M, ArrayRef<const Unit *> Rules,
+                         Budget &Limits, Composition &Machine) {
+  Expected<Graph> G = lowerTogether(M, Rules, Limits);
+  if (G)
+    G = projectGhosts(M.Labels, *G);
+  if (G)
+    G = buildPrefixAutomaton(M.Labels, std::move(*G), Limits);
+  if (!G)
+    return G.takeError();
+  if (G->Starts.empty())
+    return inputError("no trace satisfies the rules; 'fvs check' tells why, "
+                      "and --rule chooses some");
+  Automaton *Part = M.Ctx.create(Automaton());
+  Part->G = std::move(*G);
+  Part->Shows.Offers = M.Symbols.events();
+  Machine.Root.Operands.push_back({.Target = Part});
+  return Error::success();
+}
+
 /// Stands in for a system: it takes the steps that violate no rule.
 static Expected<const Unit *> joinRules(Compilation &C) {
   Expected<std::vector<const Unit *>> Rules = C.selectedRules();
@@ -283,17 +305,29 @@ static Expected<const Unit *> joinRules(Compilation &C) {
     return Rules.takeError();
   if (Rules->empty())
     return inputError("the input has no system and no rule to simulate");
-  Expected<Graph> G = lowerTogether(C.M, *Rules, C.Limits);
-  if (G)
-    G = projectGhosts(C.M.Labels, *G);
-  if (G)
-    G = buildPrefixAutomaton(C.M.Labels, std::move(*G), C.Limits);
-  if (!G)
-    return G.takeError();
-  Automaton &Joined = C.M.add(std::make_unique<Automaton>());
-  Joined.Name = C.stem();
-  Joined.G = std::move(*G);
-  return &Joined;
+  if (C.M.Symbols.events().empty())
+    return inputError("the rules name no event, so there is no step to list; "
+                      "'fvs monitor' follows a trace of signals");
+  constexpr uint64_t MaxJoinedStates = 4096;
+  Budget Small = C.Limits;
+  Small.MaxStates = std::min(Small.MaxStates, MaxJoinedStates);
+  std::vector<RuleGroup> Groups = groupByGhosts(C.M, *Rules);
+  auto Joined = std::make_unique<Composition>();
+  Joined->Root.K = Term::Synchronous;
+  std::string Reason;
+  if (Groups.size() > 1)
+    if (Error E = takeLimit(addPrefixes(C.M, *Rules, Small, *Joined), Reason))
+      return E;
+  if (!Reason.empty())
+    C.Diags.note({}, "the rules are too many to join, so each is followed "
+                     "alone; after some steps, no trace may satisfy them all");
+  if (Joined->Root.Operands.empty())
+    for (const RuleGroup &Group : Groups)
+      if (Error E = addPrefixes(C.M, Group.Rules, C.Limits, *Joined))
+        return E;
+  Joined->Name = C.stem();
+  Joined->deriveInterface(C.M.Symbols);
+  return &C.M.add(std::move(Joined));
 }
 
 Expected<ExitCode> fvs::runSimulate(Compilation &C,

@@ -333,7 +333,12 @@ Expected<ExitCode> fvs::runTest(Compilation &C, const TestOptions &Options,
   if (Error E = C.selectedSystems().moveInto(Systems))
     return E;
   if (Systems.empty())
-    return inputError("there is no system to test");
+    return inputError(
+        Twine("there is no system to test") +
+        (S.Rules.empty()
+             ? ""
+             : "; to test the traces that a rule allows, write 'machine M { " +
+                   S.Rules[0]->Name.str() + " }' in a .model file"));
   if (!Options.Replay.empty())
     if (Error E = S.readSaved(Systems))
       return E;

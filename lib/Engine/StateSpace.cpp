@@ -9,9 +9,9 @@
 #include "fvs/Engine/StateSpace.h"
 #include "Effects.h"
 #include "StateTable.h"
+#include "fvs/Engine/Growth.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/Parallel.h"
-#include <set>
 
 using namespace fvs;
 
@@ -38,7 +38,6 @@ public:
                              16U, 1024U)) {}
 
   Error grow(uint64_t Enough);
-  std::string describeGrowth() const;
   Path pathTo(StateId S);
   Expected<std::vector<uint32_t>>
   observe(function_ref<uint32_t(StateView &)> Probe);
@@ -348,28 +347,6 @@ Error StateSpace::Search::grow(uint64_t Enough) {
   return Error::success();
 }
 
-std::string StateSpace::Search::describeGrowth() const {
-  constexpr size_t Samples = 512;
-  ArrayRef<const Variable *> Slots = Space.Sys.slots();
-  std::vector<std::set<Value>> Seen(Slots.size());
-  for (size_t S = 0; S < Space.NumStates; S += Space.NumStates / Samples + 1)
-    for (auto [Values, V] : llvm::zip_equal(Seen, state(S)))
-      Values.insert(V);
-  // A variable of an endless type with only a few values is not to blame.
-  auto Rank = [&](size_t Slot) {
-    bool IsEndless = !Space.Sys.module().Ctx.countValues(*Slots[Slot]->Ty);
-    return std::pair(IsEndless && Seen[Slot].size() > 3, Seen[Slot].size());
-  };
-  if (Slots.size() == 1 || !Space.NumStates)
-    return "";
-  size_t Worst = 1;
-  for (size_t Slot = 2; Slot != Slots.size(); ++Slot)
-    Worst = Rank(Slot) > Rank(Worst) ? Slot : Worst;
-  return ("; '" + Slots[Worst]->Name + "' " +
-          (Rank(Worst).first ? "keeps growing" : "takes the most values"))
-      .str();
-}
-
 StateSpace::Path StateSpace::Search::pathTo(StateId S) {
   Path Result{{S}, {}};
   size_t Words = L.numWords();
@@ -444,7 +421,9 @@ StateSpace::create(System &Sys, Options Wanted, Budget &Limits) {
 
 Error StateSpace::grow(uint64_t Enough) {
   return llvm::handleErrors(Impl->grow(Enough), [&](const LimitError &E) {
-    return limitError(E.getMessage() + Impl->describeGrowth());
+    return limitError(
+        E.getMessage() +
+        describeGrowth(Sys, NumStates, [&](size_t S) { return state(S); }));
   });
 }
 

@@ -14,9 +14,16 @@ Error Walk::add(const Successor &Next, size_t Parent) {
 }
 
 Error Walk::expand(size_t Index, StepFilter Filter) {
+  Letters &L = Sys.module().Labels;
+  // The signals that a step gives must fit; the others may have any value.
+  Label Given = TrueLabel;
+  if (Filter.Exactly)
+    for (const SignalValue &V : Filter.Exactly->Signals)
+      Given = L.conjoin(Given, L.signalIs(*V.Sig, V.Args, V.Val));
   for (const Successor &Next : Sys.successors(state(Index), Filter))
-    if (Error E = add(Next, Index))
-      return E;
+    if (Given == TrueLabel || L.intersects(Next.On, Given))
+      if (Error E = add(Next, Index))
+        return E;
   return Error::success();
 }
 

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Pairwise.h"
+#include "fvs/Engine/Growth.h"
 #include "fvs/Transforms/Hyperstates.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -24,7 +25,9 @@ public:
   PartialBuilder(Oracle &Model, StepTable &Steps, TestGraph::Options Wanted,
                  Budget &Limits)
       : Model(Model), Sys(Model.system()), Steps(Steps), Wanted(Wanted),
-        Limits(Limits), Pairs(Model, Steps), Classes(Sys) {}
+        Limits(Limits), Pairs(Model, Steps), Classes(Sys) {
+    G.EndsAnywhere = neverStops(Sys.unit());
+  }
   Expected<TestGraph> run();
 
 private:
@@ -38,6 +41,7 @@ private:
     std::vector<StateId> Sources;
   };
 
+  bool isFinal(Position At) { return G.EndsAnywhere || Model.isFinal(At); }
   StateId number(Position At);
   Error reach(Position At);
   StateId link(StateId From, StepId On);
@@ -83,8 +87,15 @@ Error PartialBuilder::reach(Position At) {
         return IsRelevant.takeError();
       N.IsExpanded |= *IsRelevant;
     }
-  return Limits.check(Nodes.size(),
-                      "the graph of the tests of '" + Sys.unit().Name + "'");
+  return llvm::handleErrors(
+      Limits.check(Nodes.size(), "'" + Sys.unit().Name + "'"),
+      [&](const LimitError &Limit) {
+        return limitError(
+            Limit.getMessage() +
+            describeGrowth(Sys, Nodes[0].At ? Nodes.size() : 0, [&](size_t S) {
+              return Model.states(Nodes[S].At)[0];
+            }));
+      });
 }
 
 StateId PartialBuilder::link(StateId From, StepId On) {
@@ -147,7 +158,7 @@ void PartialBuilder::leadToFinal(StateId S) {
   bool IsExact = true;
   auto IsGoal = [&](Position At) {
     auto It = Numbers.find(At);
-    return It == Numbers.end() ? Model.isFinal(At) : Nodes[It->second].IsLive;
+    return It == Numbers.end() ? isFinal(At) : Nodes[It->second].IsLive;
   };
   auto StepsAt = [&](Position At, SmallVectorImpl<StepId> &Next) {
     for (const Event *Ev : Sys.unit().Shows.Offers) {
@@ -206,7 +217,7 @@ void PartialBuilder::emit() {
       G.Arcs.push_back({S, On, Renumbered[To]});
     }
     G.Ends.push_back(G.Arcs.size());
-    G.Final.push_back(Model.isFinal(N.At));
+    G.Final.push_back(isFinal(N.At));
     if (N.IsUnsettled)
       G.Unsettled.insert(S);
     listChoices(N, S);
@@ -226,7 +237,7 @@ Expected<TestGraph> PartialBuilder::run() {
     if (Error E = Nodes[S].IsExpanded ? expand(S) : Model.takeError())
       return E;
   for (StateId S = 0; S != Nodes.size(); ++S)
-    if (Model.isFinal(Nodes[S].At))
+    if (isFinal(Nodes[S].At))
       markLive(S);
   // A way from the fringe serves the states before it too.
   for (bool IsExpanded : {false, true})

@@ -86,6 +86,8 @@ std::vector<StepId> Runner::routeToFinal(const RefusedSteps &Refused) {
 }
 
 void Runner::leadToFinal() {
+  if (G && G->EndsAnywhere)
+    return;
   RefusedSteps Refused;
   // When no way is left, each is tried once more, with whole time-outs.
   bool IsPatient = false;

@@ -55,6 +55,10 @@ Expected<std::vector<SavedTest>> testing::readTests(Module &M, StringRef Text) {
     Line = Line.trim();
     if (Line.empty() || Line[0] == '#' || Line.equals_insensitive("loop:"))
       continue;
+    if (Line[0] == '[')
+      return inputError(
+          locationOf(Line.take_front()),
+          "a suite in JSON has one object a line, and is no array");
     if (Line[0] == '{') {
       if (Error E = readJSONTest(Parser, Line, Tests))
         return E;
@@ -68,6 +72,8 @@ Expected<std::vector<SavedTest>> testing::readTests(Module &M, StringRef Text) {
     Expected<std::vector<Step>> Steps = Parser.parseSteps(Line);
     if (!Steps)
       return Steps.takeError();
+    if (Steps->empty())
+      continue;
     SavedTest &Test = Tests.empty() ? Tests.emplace_back() : Tests.back();
     llvm::append_range(Test.Steps, *Steps);
     Test.Places.resize(Test.Steps.size(), locationOf(Line));
@@ -228,6 +234,8 @@ void SuiteWriter::writeSummary(raw_ostream &To, const Coverage &Total,
   To << '\n';
   if (Total.IsApproximate)
     To << "#   the edges are those that the search by hyperstates finds\n";
+  if (G && G->EndsAnywhere)
+    To << "#   it has no final state, so a test may end anywhere\n";
   if (Total.NumDiverged)
     To << "#   the program made choices of its own in "
        << count(Total.NumDiverged, "test") << '\n';

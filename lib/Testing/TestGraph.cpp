@@ -30,6 +30,14 @@ StringRef StepTable::text(StepId Id) {
   return E.Text;
 }
 
+bool testing::neverStops(const Unit &U) {
+  if (const auto *Flat = dyn_cast<Automaton>(&U))
+    return Flat->G.finalStates().none();
+  const auto *Guarded = dyn_cast<GuardedAutomaton>(&U);
+  return Guarded && llvm::none_of(Guarded->States,
+                                  [](auto &Control) { return Control.Final; });
+}
+
 namespace {
 /// The subset construction.
 class Builder {
@@ -120,7 +128,7 @@ void Builder::addFaults(StateId S, StateId Member) {
 void Builder::addState(StateId S) {
   auto [Index, IsAlone] = Contents[S];
   SmallVector<Option, 32> Options;
-  bool IsFinal = false, HasChoice = false;
+  bool IsFinal = G.EndsAnywhere, HasChoice = false;
   for (StateId Member : IsAlone ? ArrayRef(Index) : Sets[Index]) {
     IsFinal |= Space.isFinal(Member);
     addFaults(S, Member);
@@ -150,6 +158,7 @@ void Builder::addState(StateId S) {
 Expected<TestGraph> Builder::run(Budget &Limits) {
   if (Error E = numberSteps())
     return E;
+  G.EndsAnywhere = neverStops(Sys.unit());
   G.Arcs.reserve(Space.numArcs());
   auto Starts = llvm::to_vector(llvm::seq<StateId>(Space.numStarts()));
   number(Starts, NoEdge);

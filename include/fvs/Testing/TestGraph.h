@@ -69,6 +69,9 @@ private:
   std::deque<Entry> Entries;
 };
 
+/// Whether \p U has no final state at all, like one that is read from HOA.
+bool neverStops(const Unit &U);
+
 struct TestGraph {
   struct Options {
     /// Of the calls of an action in a state, keep only enough to have each pair
@@ -91,6 +94,8 @@ struct TestGraph {
   std::vector<Arc> Arcs;
   std::vector<EdgeId> Ends = {0};
   llvm::BitVector Final;
+  /// The system is made never to stop, so all its states count as final here.
+  bool EndsAnywhere = false;
   /// The states in which the program has a say in the next step.
   llvm::BitVector HasChoice;
   /// For each state, the last edge of a shortest path to it, and the first of a

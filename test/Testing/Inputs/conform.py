@@ -1,7 +1,7 @@
 """Random models against programs that follow them: conform.py SCRATCH COUNT
 
 A program that makes its own choices, and sends its events at its own time, must pass. One with
-a wrong result, target or event on an edge must fail, if the run says that it took every edge.
+a wrong result or target on an edge must fail, if the run says that it took every edge.
 As `conform.py --serve MACHINE SEED` this is that program.
 """
 
@@ -68,6 +68,16 @@ def draw_machine(draw: random.Random) -> list[Edge]:
     return edges
 
 
+def mutate(edges: list[Edge], draw: random.Random, has_view: bool) -> None:
+    index = draw.choice([i for i, edge in enumerate(edges) if edge[1] in CALLS])
+    at, name, value, to = edges[index]
+    # An event from a wrong target could wait in the queue, and hide it.
+    targets = {e[0] for e in edges} - {e[0] for e in edges if e[1] in EVENTS} - {to}
+    values = {0, 1, 2} - {e[2] for e in edges if e[:2] == (at, name)}
+    edges[index] = ((at, name, value, min(targets)) if has_view and targets
+                    else (at, name, min(values), to))
+
+
 def spell(edges: list[Edge], has_view: bool, ends_at_start: bool) -> str:
     text = "model M {\n  var s: 0..5;\n"
     for name in CALLS + EVENTS:
@@ -103,9 +113,7 @@ def main() -> None:
         code, _, output = run(model, edges, seed, *options)
         assert code == 0, (seed, output)
 
-        index = draw.choice([i for i, edge in enumerate(edges) if edge[1] in CALLS])
-        at, name, value, to = edges[index]
-        edges[index] = (at, name, value, to ^ 1) if has_view else (at, name, 7, to)
+        mutate(edges, draw, has_view)
         code, coverage, output = run(model, edges, seed)
         caught += code == 1
         assert code in (1, 3) or coverage["covered"] < coverage["edges"], (seed, output)
