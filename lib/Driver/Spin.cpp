@@ -225,7 +225,7 @@ static Error searchAll(Compilation &C, const PromelaModel &Model,
 static StringRef describeFailure(const NeverClaim &Claim, const Finding &F) {
   switch (F.Kind) {
   case CheckKind::Deadlock:
-    return "no step is left after";
+    return "no step is left after these";
   case CheckKind::Livelock:
     return "internal steps can go on for ever after";
   case CheckKind::Invariant:
@@ -320,7 +320,8 @@ Error fvs::checkWithSpin(Compilation &C, const CheckRequest &Request,
                          FindingSink Report) {
   if (Request.Systems.empty())
     return inputError(
-        "the engine 'spin' checks systems, and the input has none");
+        "the engine 'spin' checks systems, and the input has none; "
+        "rules and HOA automata on their own need the native engine");
   for (CheckKind K : {CheckKind::Trigger, CheckKind::Redundancy,
                       CheckKind::Realizability, CheckKind::Synchronizability})
     if (Request.Only == K)

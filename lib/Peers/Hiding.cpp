@@ -40,12 +40,27 @@ static void replaceArguments(ExprBuilder B, Transition &T,
   });
 }
 
-static bool isFalse(Context &Ctx, const Expr &Test) {
+static void addConjuncts(const Expr *Test, SmallVectorImpl<const Expr *> &All) {
+  if (Test && Test->K == Expr::And)
+    for (const Expr *Part : Test->Ops)
+      addConjuncts(Part, All);
+  else if (Test)
+    All.push_back(Test);
+}
+
+/// Drops the constant parts of the guard, and returns whether it can hold.
+static bool foldGuard(Context &Ctx, Transition &T) {
+  SmallVector<const Expr *> Tests;
+  addConjuncts(T.Guard, Tests);
   Environment Nothing;
-  return Test.K == Expr::And
-             ? llvm::any_of(Test.Ops,
-                            [&](const Expr *E) { return isFalse(Ctx, *E); })
-             : Evaluator(Ctx, Nothing).evaluate(Test) == 0;
+  bool CanHold = true;
+  llvm::erase_if(Tests, [&](const Expr *Test) {
+    std::optional<Value> Known = Evaluator(Ctx, Nothing).evaluate(*Test);
+    CanHold &= Known != 0;
+    return Known.has_value();
+  });
+  T.Guard = Tests.empty() ? nullptr : ExprBuilder(Ctx).conjunction(Tests);
+  return CanHold;
 }
 
 Expected<GuardedAutomaton> peers::fixRoutes(Context &Ctx,
@@ -78,7 +93,7 @@ Expected<GuardedAutomaton> peers::fixRoutes(Context &Ctx,
               if (Tests.size() > 1)
                 T.Guard = B.conjunction(Tests);
               replaceArguments(B, T, Values);
-              if (!T.Guard || !isFalse(Ctx, *T.Guard))
+              if (foldGuard(Ctx, T))
                 Result.Transitions.push_back(std::move(T));
               return Error::success();
             }))
@@ -123,6 +138,8 @@ private:
   std::vector<const Variable *> Movable;
   llvm::DenseMap<const Variable *, unsigned> Slots;
   llvm::DenseSet<const Variable *> Needed, Symbols;
+  /// Read by hidden guards, which a constant in them may decide.
+  llvm::DenseSet<const Variable *> Tested;
   std::vector<std::pair<StateId, Holdings>> States;
   std::map<std::vector<uintptr_t>, StateId> Numbers;
   GuardedAutomaton Result;
@@ -268,22 +285,16 @@ bool Hiding::bind(const Expr *Symbol, const Expr *Val, Transition &T,
 }
 
 void Hiding::bindSymbols(Transition &T, Holdings &Held) {
-  SmallVector<const Expr *> Tests = {T.Guard};
+  SmallVector<const Expr *> Tests;
+  addConjuncts(T.Guard, Tests);
   for (auto [Index, Arg] : llvm::enumerate(T.Args))
     if (hasSymbol(Arg))
-      Tests.push_back(B.test(
-          Expr::Equal, {std::exchange(Arg, nullptr), B.argument(T.Ev, Index)}));
-  if (llvm::none_of(Tests, [&](const Expr *E) { return hasSymbol(E); }))
-    return;
+      Tests.push_back(B.test(Expr::Equal, {std::exchange(Arg, nullptr),
+                                           B.argument(T.Ev, Index)}));
   // As statements, the tests are rewritten with all else.
   size_t First = T.Body.size();
-  std::function<void(const Expr *)> Split = [&](const Expr *E) {
-    if (E && E->K == Expr::And)
-      llvm::for_each(E->Ops, Split);
-    else if (E)
-      T.Body.push_back({.Val = E});
-  };
-  llvm::for_each(Tests, Split);
+  for (const Expr *Test : Tests)
+    T.Body.push_back({.Val = Test});
   for (Stmt &Test : llvm::drop_begin(T.Body, First))
     if (const Expr *E = Test.Val;
         E->K == Expr::Equal && (bind(E->Ops[0], E->Ops[1], T, Held) ||
@@ -294,8 +305,6 @@ void Hiding::bindSymbols(Transition &T, Holdings &Held) {
     Tests.push_back(Test.Val);
   T.Body.resize(First);
   T.Guard = B.conjunction(Tests);
-  if (T.Guard->isTrue())
-    T.Guard = nullptr;
 }
 
 /// Returns false if the step needs the value of a symbol.
@@ -315,6 +324,8 @@ bool Hiding::addStep(StateId From, Edge E) {
   if (!IsSeen && T.Ev)
     hide(T);
   bindSymbols(T, Held);
+  if (!foldGuard(Ctx, T))
+    return true;
 
   std::vector<Stmt> Kept;
   for (auto [Part, Place] : llvm::zip_equal(T.Body, Replaced)) {
@@ -327,7 +338,8 @@ bool Hiding::addStep(StateId From, Edge E) {
   auto CanWait = [&](const Expr *Val) { return !Val || isCopy(*Val); };
   bool MustStore = IsSeen || !Kept.empty() || !llvm::all_of(Held, CanWait);
   for (auto [V, Val] : llvm::zip_equal(Movable, Held))
-    if (Val && MustStore && !(hasSymbol(Val) && isCopy(*Val)))
+    if (Val && MustStore && !(hasSymbol(Val) && isCopy(*Val)) &&
+        !(Val->K == Expr::Constant && Tested.contains(V)))
       Kept.push_back(
           {Stmt::Assign, T.Loc, B.read(V), std::exchange(Val, nullptr)});
   T.Body = std::move(Kept);
@@ -343,6 +355,10 @@ Expected<std::optional<GuardedAutomaton>> Hiding::run(Budget &Limits) {
   Result.Variables = S.A.Variables;
   findNeeded();
   findMovable();
+  for (Edge E : S.G.edges())
+    if (const Expr *Guard = S.transition(E.On).Guard;
+        Guard && !Mail.involves(S.letter(E.On), Who))
+      Guard->walk([&](const Expr &Part) { Tested.insert(Part.Var); });
   for (StateId Start : S.G.Starts)
     number(Start, Holdings(Slots.size()));
   for (StateId From = 0; From != States.size(); ++From) {

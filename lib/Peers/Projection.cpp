@@ -102,6 +102,8 @@ DataProjection::viewOf(const Skeleton &S, unsigned Who) {
   auto Seen = Skeleton::of(**View, Mail, Limits, /*HasFixedRoutes=*/true);
   if (!Seen)
     return Seen.takeError();
+  if (!*Seen)
+    return std::nullopt;
   auto Exact = projectExactly(**Seen, Mail, Who, Limits);
   if (!Exact || *Exact)
     return Exact;

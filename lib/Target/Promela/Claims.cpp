@@ -77,14 +77,10 @@ Error Builder::addExamples(const Unit &System) {
       return addExample(E, Bindings);
     };
     auto AddAll = [&] { return forEachBinding(M.Ctx, E.Params, AddInstance); };
-    uint64_t Count = 1;
-    for (const Variable *Param : E.Params)
-      Count = llvm::SaturatingMultiply(
-          Count, M.Ctx.countValues(*Param->Ty).value_or(UINT64_MAX));
     auto Claim = [&]() -> Error {
       if (!E.IsValid)
         return claim("invalid_" + E.Name, Subject, NeverClaim::Refutes, AddAll);
-      if (Count > Data::MostValues)
+      if (countInstances(E.Params) > Data::MostValues)
         return claim("valid_" + E.Name, Subject, NeverClaim::Confirms,
                      [] { return limitError("it has too many instances"); });
       return forEachBinding(M.Ctx, E.Params, [&](ArrayRef<Binding> Bindings) {
