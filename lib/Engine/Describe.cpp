@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "fvs/Engine/Describe.h"
+#include "fvs/Engine/LowerNetwork.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
@@ -73,5 +74,55 @@ std::string fvs::describeState(Context &Ctx, StringRef Control,
         Parts.begin(),
         "at " + Control.str() +
             (Params.empty() ? "" : "(" + llvm::join(Params, ", ") + ")"));
+  return llvm::join(Parts, ", ");
+}
+
+/// \p Lists are the values of the variables of \p Q, and of any that follow.
+static std::string describeQueue(Context &Ctx, const Network &N,
+                                 const Wiring::Queue &Q,
+                                 ArrayRef<Value> Lists) {
+  std::string Text =
+      (Q.IsMailbox ? "" : "from " + N.Members[Q.Ends.From].name(Ctx) + " ") +
+      "to " + N.Members[Q.Ends.To].name(Ctx) + ":";
+  SmallVector<size_t> FirstList = {1}, Taken(Q.Carries.size());
+  for (const Event *Ev : Q.Carries)
+    FirstList.push_back(FirstList.back() + Ev->Params.size());
+  for (Value Kind : Ctx.parts(Lists[0])) {
+    Step Sent = {Q.Carries[Kind]};
+    for (size_t I : llvm::seq(FirstList[Kind], FirstList[Kind + 1]))
+      Sent.Args.push_back(Ctx.parts(Lists[I])[Taken[Kind]]);
+    ++Taken[Kind];
+    Text += " " + Sent.str(Ctx);
+  }
+  return Text;
+}
+
+std::string fvs::describeNetwork(Context &Ctx, const Network &N,
+                                 ArrayRef<const Variable *> Slots,
+                                 ArrayRef<Value> Now) {
+  SmallVector<std::string> Parts;
+  size_t At = 1;
+  for (const Member &Own : N.Members) {
+    Parts.push_back(Own.name(Ctx) + " at " +
+                    Own.Body->States[Now[At]].Name.str());
+    // The member's control state stands in for slot 0.
+    size_t Size = 1 + Own.Body->Variables.size();
+    std::string Data =
+        describeState(Ctx, "", Slots.slice(At, Size), Now.slice(At, Size), {});
+    if (!Data.empty())
+      Parts.push_back(Data);
+    At += Size;
+  }
+  bool IsPairwise = llvm::none_of(Slots.drop_front(At), [](const Variable *V) {
+    return V->Name.starts_with("->");
+  });
+  Wiring Wires(Ctx, N, IsPairwise);
+  for (const Wiring::Queue &Q : Wires.Queues) {
+    if (!Ctx.parts(Now[At]).empty())
+      Parts.push_back(describeQueue(Ctx, N, Q, Now.drop_front(At)));
+    ++At;
+    for (const Event *Ev : Q.Carries)
+      At += Ev->Params.size();
+  }
   return llvm::join(Parts, ", ");
 }

@@ -2,6 +2,7 @@
 
 #include "Systems.h"
 #include "fvs/Engine/Describe.h"
+#include "fvs/IR/Network.h"
 #include "fvs/Support/Error.h"
 #include "fvs/Support/Lexer.h"
 
@@ -73,6 +74,11 @@ Answer System::evaluate(const Expr &E, const State &S) {
 }
 
 std::string System::describe(const State &S, const State *Before) const {
+  // One that was read as text need not have the layout that lowering gives.
+  if (const auto *A = dyn_cast<GuardedAutomaton>(&U);
+      A && A->Peers && !Before && Slots.size() > 1 &&
+      Slots[1] == A->Peers->Members[0].Control)
+    return describeNetwork(M.Ctx, *A->Peers, Slots, S);
   return describeState(M.Ctx, controlName(S[0]), Slots, S,
                        Before ? *Before : ArrayRef<Value>());
 }

@@ -11,6 +11,7 @@
 
 #include "Conversation.h"
 #include "fvs/Engine/Evaluator.h"
+#include "fvs/Engine/Solve.h"
 #include "fvs/IR/Walk.h"
 #include "llvm/ADT/DenseSet.h"
 #include <map>
@@ -40,17 +41,9 @@ static void replaceArguments(ExprBuilder B, Transition &T,
   });
 }
 
-static void addConjuncts(const Expr *Test, SmallVectorImpl<const Expr *> &All) {
-  if (Test && Test->K == Expr::And)
-    for (const Expr *Part : Test->Ops)
-      addConjuncts(Part, All);
-  else if (Test)
-    All.push_back(Test);
-}
-
 /// Drops the constant parts of the guard, and returns whether it can hold.
 static bool foldGuard(Context &Ctx, Transition &T) {
-  SmallVector<const Expr *> Tests;
+  Conjuncts Tests;
   addConjuncts(T.Guard, Tests);
   Environment Nothing;
   bool CanHold = true;
@@ -285,12 +278,12 @@ bool Hiding::bind(const Expr *Symbol, const Expr *Val, Transition &T,
 }
 
 void Hiding::bindSymbols(Transition &T, Holdings &Held) {
-  SmallVector<const Expr *> Tests;
+  Conjuncts Tests;
   addConjuncts(T.Guard, Tests);
   for (auto [Index, Arg] : llvm::enumerate(T.Args))
     if (hasSymbol(Arg))
-      Tests.push_back(B.test(Expr::Equal, {std::exchange(Arg, nullptr),
-                                           B.argument(T.Ev, Index)}));
+      Tests.push_back(B.test(
+          Expr::Equal, {std::exchange(Arg, nullptr), B.argument(T.Ev, Index)}));
   // As statements, the tests are rewritten with all else.
   size_t First = T.Body.size();
   for (const Expr *Test : Tests)

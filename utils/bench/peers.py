@@ -68,6 +68,8 @@ def lossy(capacity: int) -> str:
 
 def commit(participants: int) -> str:
     text = (ROOT / "examples/two-phase-commit/commit.ga").read_text()
+    # With an invariant the Promela would have claims, and no partial-order reduction.
+    text = re.sub(r"invariant [^;]*;", "", text)
     return text.replace("const N = 3", f"const N = {participants}")
 
 
