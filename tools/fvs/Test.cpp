@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Test.h"
 #include "Command.h"
+#include "fvs/Driver/TestPeer.h"
 #include <malloc.h>
 
 using namespace fvs;
@@ -54,6 +55,10 @@ static cl::opt<uint64_t>
 static cl::opt<bool> KeepGoing("keep-going",
                                cl::desc("Go on after a test has failed"),
                                OfTest());
+static cl::opt<std::string>
+    UnderTest("peer", cl::value_desc("name"),
+              cl::desc("Test this peer of a protocol, and play the others"),
+              OfTest());
 static cl::opt<bool>
     Coverage("coverage", cl::desc("Report the coverage in full"), OfTest());
 static cl::opt<std::string>
@@ -74,6 +79,9 @@ static ExitCode run() {
                         "'");
     if (!Online && Seed.getNumOccurrences() + Steps.getNumOccurrences())
       return inputError("--seed and --steps need --online");
+    if (!UnderTest.empty())
+      if (Error E = putPeerUnderTest(C, UnderTest))
+        return E;
     TestOptions Options{.IsShort = Strategy == "short",
                         .IsPairwise = Pairwise,
                         .Replay = Replay,
