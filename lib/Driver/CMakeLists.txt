@@ -1,3 +1,3 @@
-add_fvs_library(FVSDriver FVSFormat FVSFrontend FVSPeers FVSTargetPromela FVSTargetCpp
+add_fvs_library(FVSDriver FVSDraw FVSFrontend FVSPeers FVSTargetPromela FVSTargetCpp
                 FVSTargetPVS FVSTesting FVSWSAT)
 target_compile_definitions(FVSDriver PRIVATE FVS_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,8 @@
 
 #include "MonitorExplain.h"
 #include "fvs/Check/FailedMatch.h"
+#include "fvs/Draw/Spelling.h"
+#include "fvs/IR/Precedence.h"
 #include "fvs/Monitor/Instances.h"
 #include "fvs/Support/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
@@ -23,16 +25,7 @@ void LogExplainer::keep(const LogBatch &Batch) {
 /// A consequent, as it could be written.
 static std::string spell(Context &Ctx, const Clause &C, const Scenario &Then) {
   auto Enclose = [&](const Expr &Test) {
-    const char *Begin = Test.Loc.Start.getPointer();
-    StringRef Written(Begin, Test.Loc.End.getPointer() - Begin);
-    bool IsPattern = Test.K == Expr::And && Test.op(0).K == Expr::IsEvent &&
-                     Written.ltrim('`').starts_with(Test.op(0).Ev->Name) &&
-                     !Written.contains("&&") && !Written.contains('\n');
-    if (IsPattern)
-      return Written.str();
-    std::string Text = Test.str(Ctx);
-    return Test.Ops.empty() || Test.K == Expr::Observe ? Text
-                                                       : "(" + Text + ")";
+    return draw::spellLabel(Ctx, Test, precedence::Unary);
   };
   SmallVector<std::string> Chains;
   SmallVector<bool> IsShown(Then.Labels.size());

@@ -38,24 +38,28 @@ static std::string quote(StringRef Text, bool Wrap = false) {
   return Result + '"';
 }
 
-static std::string describeMarks(MarkSet Marks) {
+std::string fvs::describeMarks(MarkSet Marks) {
   std::string Text;
   for (MarkSet Left = Marks; Left; Left &= Left - 1)
-    Text += (Left == Marks ? "\n{" : ", ") +
-            std::to_string(llvm::countr_zero(Left));
+    Text +=
+        (Left == Marks ? "{" : ", ") + std::to_string(llvm::countr_zero(Left));
   return Marks ? Text + "}" : Text;
 }
 
-static std::string caption(const Automaton &A, const LabelPrinter &Labels) {
-  std::string Text;
+std::string fvs::describeAcceptance(const Acceptance &Accept) {
+  std::string Text = "infinite runs: ";
   llvm::raw_string_ostream OS(Text);
-  OS << A.Name << "\ninfinite runs: ";
-  if (A.G.Accept.isConstant())
-    OS << (A.G.Accept == Acceptance::all() ? "all" : "none");
+  if (Accept.isConstant())
+    OS << (Accept == Acceptance::all() ? "all" : "none");
   else
-    A.G.Accept.print(OS);
+    Accept.print(OS);
+  return Text;
+}
+
+static std::string caption(const Automaton &A, const LabelPrinter &Labels) {
+  std::string Text = A.Name.str() + "\n" + describeAcceptance(A.G.Accept);
   for (const std::string &Definition : Labels.definitions())
-    OS << '\n' << Definition;
+    Text += "\n" + Definition;
   return Text;
 }
 
@@ -90,7 +94,9 @@ void fvs::writeDOT(Module &M, const Automaton &A, raw_ostream &OS) {
       std::string &Text = Attributes[{E.On, Marks}];
       if (Text.empty())
         Text = " [label=" +
-               quote(Labels.text(E.On).str() + describeMarks(Marks), true) +
+               quote(Labels.text(E.On).str() + (Marks ? "\n" : "") +
+                         describeMarks(Marks),
+                     true) +
                (E.On == InternalLabel ? ", style=dashed" : "") +
                (Marks ? ", color=blue]\n" : "]\n");
       OS << "  " << S << " -> " << E.To << Text;

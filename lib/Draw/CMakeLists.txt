@@ -1,0 +1,1 @@
+add_fvs_library(FVSDraw FVSFormat)

@@ -1,0 +1,60 @@
+//===- Draw.cpp - fvs draw ------------------------------------------------===//
+
+#include "fvs/Driver/Draw.h"
+#include "Command.h"
+
+using namespace fvs;
+using draw::Direction;
+using draw::View;
+namespace cl = llvm::cl;
+
+static ExitCode run();
+static Command Draw("draw", "Draw rules as scenarios, and systems as graphs",
+                    run);
+
+static cl::opt<std::string>
+    To("to", cl::value_desc("format"),
+       cl::desc("svg, png, pdf or dot (default: by the extension of -o)"),
+       cl::sub(Draw), cl::cat(toolOptions()));
+static cl::opt<View>
+    As("as", cl::desc("How to draw a system"),
+       cl::values(clEnumValN(View::Source, "source",
+                             "Its transitions, with their guards"),
+                  clEnumValN(View::States, "states",
+                             "The states that it can reach")),
+       cl::sub(Draw), cl::cat(toolOptions()));
+static cl::opt<unsigned> Depth(
+    "depth", cl::value_desc("n"),
+    cl::desc("Draw the states within so many steps of a start or of the trace"),
+    cl::sub(Draw), cl::cat(toolOptions()));
+static cl::opt<std::string> Log("trace", cl::value_desc("log"),
+                                cl::desc("Highlight the steps of this log"),
+                                cl::sub(Draw), cl::cat(toolOptions()));
+static cl::opt<std::string> Findings(
+    "counterexample", cl::value_desc("file"),
+    cl::desc("Highlight the first failure in this output of 'check --json'"),
+    cl::sub(Draw), cl::cat(toolOptions()));
+static cl::opt<Direction>
+    Flow("direction", cl::desc("Which way the arrows run"),
+         cl::values(clEnumValN(Direction::Right, "right", "From the left"),
+                    clEnumValN(Direction::Down, "down", "From the top")),
+         cl::sub(Draw), cl::cat(toolOptions()));
+static cl::opt<unsigned>
+    MaxNodes("max-nodes", cl::init(draw::Options().MaxNodes),
+             cl::value_desc("n"),
+             cl::desc("Refuse a graph with more nodes (default: 100)"),
+             cl::sub(Draw), cl::cat(toolOptions()));
+
+static ExitCode run() {
+  DrawOptions Options = {{.As = As, .MaxNodes = MaxNodes},
+                         To,
+                         emitOptions().OutputPath,
+                         Log,
+                         Findings,
+                         Flow};
+  if (Depth.getNumOccurrences())
+    Options.Depth = Depth;
+  return runOnFiles([&](Compilation &C, raw_ostream &OS) {
+    return holdsUnless(runDraw(C, Options, OS));
+  });
+}
