@@ -17,7 +17,7 @@ using namespace fvs;
 namespace path = llvm::sys::path;
 
 static constexpr unsigned MaxImportDepth = 200;
-/// For what people type; the parser needs 50 times a file's size in memory.
+/// For what people type; parsing takes up to 200 times its size in memory.
 static constexpr uint64_t MaxSourceMegabytes = 32;
 
 ArrayRef<StringRef> fvs::inputExtensions() {

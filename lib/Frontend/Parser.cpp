@@ -78,6 +78,8 @@ private:
 
   struct OpenRule {
     size_t Index, FirstToken, Mark;
+    /// Owns the contexts of this rule and of those before it.
+    antlr4::tree::ParseTreeTracker Outer;
   };
   std::vector<OpenRule> Open;
   /// The latest tokens to be given a meaning, and to be blamed.
@@ -241,12 +243,15 @@ void TreeParser::enterRule(antlr4::ParserRuleContext *Rule, size_t State,
   if (Open.size() > MaxOpenRules || Tree.TooDeep)
     throw StopParsing();
   Generated::enterRule(Rule, State, Index);
-  Open.push_back({Index, position(), Tree.mark()});
+  Open.push_back({Index, position(), Tree.mark(), std::exchange(_tracker, {})});
 }
 
 void TreeParser::exitEveryRule(antlr4::ParserRuleContext *) {
-  OpenRule Rule = Open.back();
+  OpenRule Rule = std::move(Open.back());
   Open.pop_back();
+  // ANTLR would keep every context to the end, though we read none.
+  _tracker.reset();
+  _tracker = std::move(Rule.Outer);
   if (NumErrors || std::uncaught_exceptions())
     return;
   const char *Begin = Tokens[Rule.FirstToken].Text.begin();
