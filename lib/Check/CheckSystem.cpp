@@ -22,7 +22,9 @@ Question &Checker::ask(CheckKind Kind, StringRef Name,
   Question &Q = Questions.emplace_back();
   Q.F = {.Kind = Kind, .Name = Name.str(), .System = Sys.unit().Name.str()};
   Q.Examine = std::move(Examine);
-  addBounds(M, Sys.unit(), Q.F.RestsOn);
+  if (!SystemBounds)
+    addBounds(M, Sys.unit(), SystemBounds.emplace());
+  Q.F.RestsOn = *SystemBounds;
   return Q;
 }
 

@@ -67,6 +67,7 @@ private:
   std::unique_ptr<StateSpace> Space;
   std::deque<Judged> Assumptions, Rules;
   std::deque<Question> Questions;
+  std::optional<Bounds> SystemBounds;
   /// The errors of the system, and then those of each assumption.
   SmallVector<const Question *> Errors;
   /// The states in which a run can end.
