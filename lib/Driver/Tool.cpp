@@ -6,9 +6,9 @@
 #include "fvs/Driver/Load.h"
 #include "fvs/IR/Network.h"
 #include "fvs/Support/Output.h"
+#include "fvs/Support/Parallel.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Threading.h"
 
 using namespace fvs;
 namespace cl = llvm::cl;
@@ -76,8 +76,7 @@ static cl::opt<std::string>
             Shared());
 static cl::opt<unsigned>
     Threads("threads", cl::value_desc("n"),
-            cl::desc("Search with this many threads (default: one a core)"),
-            Shared());
+            cl::desc("Use this many threads (default: one a core)"), Shared());
 static cl::opt<std::string> NetworkKind(
     "network", cl::init("mailbox"), cl::value_desc("kind"),
     cl::desc("A queue for each peer (mailbox, the default) or each pair (p2p)"),
@@ -159,13 +158,12 @@ static Error readLimits(Budget &Limits) {
 Expected<std::unique_ptr<Compilation>> fvs::makeCompilation() {
   if (Files->empty())
     return inputError("no input files; '-' stands for standard input");
+  llvm::parallel::strategy = llvm::hardware_concurrency(Threads);
   auto C = std::make_unique<Compilation>();
-  C->Options = {{Files->begin(), Files->end()},
-                StringRef(From).ltrim('.').lower(),
-                {Defines.begin(), Defines.end()},
-                {Systems.begin(), Systems.end()},
-                {Rules.begin(), Rules.end()},
-                llvm::hardware_concurrency(Threads).compute_thread_count()};
+  C->Options = {
+      {Files->begin(), Files->end()},   StringRef(From).ltrim('.').lower(),
+      {Defines.begin(), Defines.end()}, {Systems.begin(), Systems.end()},
+      {Rules.begin(), Rules.end()},     numThreads()};
   C->Options.IsPairwise = StringRef(NetworkKind).equals_insensitive("p2p");
   if (!C->Options.IsPairwise &&
       !StringRef(NetworkKind).equals_insensitive("mailbox"))

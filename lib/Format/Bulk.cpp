@@ -3,13 +3,17 @@
 #include "Bulk.h"
 #include "fvs/Analysis/Emptiness.h"
 #include "fvs/Engine/Sampling.h"
+#include "fvs/Support/Parallel.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
 #include <numeric>
+#include <sys/mman.h>
 
 using namespace fvs;
 
 static constexpr size_t MostStepsListed = 1 << 14;
+/// What one thread writes at a time.
+static constexpr size_t EdgesInPiece = 1 << 14;
 /// A source may skip this many states without leaving the fast path.
 static constexpr size_t MostSkipped = 1 << 16;
 
@@ -158,21 +162,49 @@ Expected<Label> StepReader::resolve(StringRef Text, Location Loc) {
     Name = Head.value();
   if (Name.empty())
     return inputError("an event needs a name");
+  if (llvm::any_of(Name, endsLine))
+    return inputError("a name cannot hold a line break");
   if (M.Symbols.findSignal(Name))
     return inputError("this is a signal, and a label must be an event");
   E = M.Symbols.findEvent(Name);
   return M.Labels.event(E ? E : declareEvent(M, Name, Loc));
 }
 
-Label StepReader::lookUp(StringRef Text) {
-  auto [Entry, IsNew] = All.try_emplace(Text, FalseLabel);
-  if (IsNew)
-    if (Error E = resolve(Text, locationOf(Text)).moveInto(Entry->second)) {
-      FailedAt = locationOf(Text);
-      Failure =
-          ("in the label '" + Text + "': " + toString(std::move(E))).str();
+Label StepReader::readNew(StringRef Text) {
+  Label Meaning = FalseLabel;
+  if (Error E = resolve(Text, locationOf(Text)).moveInto(Meaning)) {
+    FailedAt = locationOf(Text);
+    Failure = ("in the label '" + Text + "': " + toString(std::move(E))).str();
+  }
+  Known.add(Text, Meaning);
+  return Meaning;
+}
+
+void fvs::writeStates(const Graph &G, raw_ostream &OS,
+                      function_ref<void(LineWriter &, StateId)> Write) {
+  auto WriteAll = [&](raw_ostream &To, StateId First, StateId Last) {
+    LineWriter Out(To);
+    for (StateId S = First; S != Last; ++S)
+      Write(Out, S);
+  };
+  if (G.numEdges() < 8 * EdgesInPiece || numThreads() == 1)
+    return WriteAll(OS, 0, G.numStates());
+  std::vector<std::string> Pieces(2 * numThreads());
+  for (SmallVector<StateId> Cuts = {0}; Cuts.back() != G.numStates();) {
+    for (Cuts = {Cuts.back()}; Cuts.size() <= Pieces.size();) {
+      StateId S = Cuts.back();
+      for (size_t Lines = 0; S != G.numStates() && Lines < EdgesInPiece; ++S)
+        Lines += G.arcs(S).size() + 1;
+      Cuts.push_back(S);
     }
-  return Entry->second;
+    llvm::parallelFor(0, Pieces.size(), [&](size_t I) {
+      Pieces[I].clear();
+      llvm::raw_string_ostream To(Pieces[I]);
+      WriteAll(To, Cuts[I], Cuts[I + 1]);
+    });
+    for (const std::string &Piece : Pieces)
+      OS << Piece;
+  }
 }
 
 std::string fvs::spellStep(Context &Ctx, const Step &S) {
@@ -320,6 +352,17 @@ static void finishList(Module &M, Automaton &A, const AutomatonFile &File) {
   A.Shows.IsEndless = File.Format == AutomatonFormat::AUT;
 }
 
+/// MemoryBuffer::dontNeedIfMmap() would do nothing with glibc.
+static void release(Diagnostics &Diags, const AutomatonFile &File) {
+  const llvm::SourceMgr &Sources = Diags.sources();
+  unsigned Id = Sources.FindBufferContainingLoc(locationOf(File.Text).Start);
+  const llvm::MemoryBuffer *Buffer = Id ? Sources.getMemoryBuffer(Id) : nullptr;
+  if (Buffer &&
+      Buffer->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+    madvise(const_cast<char *>(Buffer->getBufferStart()),
+            Buffer->getBufferSize(), MADV_DONTNEED);
+}
+
 Error fvs::readAutomata(Module &M, Diagnostics &Diags,
                         ArrayRef<AutomatonFile> Files, Budget &Limits) {
   llvm::StringSet<> Taken;
@@ -343,7 +386,9 @@ Error fvs::readAutomata(Module &M, Diagnostics &Diags,
     auto A = std::make_unique<Automaton>(Role::Rule);
     A->Loc = locationOf(File.Text.take_front(0));
     auto *Read = File.Format == AutomatonFormat::AUT ? readAUT : readATT;
-    if (Error E = Read(M, File.Text, Limits).moveInto(A->G))
+    if (Error E = Read(M, File.Text, Limits, [&] {
+                    release(Diags, File);
+                  }).moveInto(A->G))
       return E;
     if (!A->G.numStates())
       Diags.warning(A->Loc, "this file is empty, and so allows no trace");
@@ -364,9 +409,6 @@ Error fvs::readAutomata(Module &M, Diagnostics &Diags,
   }
   // From here on only a message reads the text, so its pages can go.
   for (const AutomatonFile &File : Files)
-    if (unsigned Id = Diags.sources().FindBufferContainingLoc(
-            locationOf(File.Text).Start))
-      const_cast<llvm::MemoryBuffer *>(Diags.sources().getMemoryBuffer(Id))
-          ->dontNeedIfMmap();
+    release(Diags, File);
   return Error::success();
 }

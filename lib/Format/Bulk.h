@@ -72,6 +72,30 @@ private:
   Graph::Array<StateId> Sources;
 };
 
+/// Remembers a label for each text, and finds those of short texts fastest.
+class LabelsByText {
+public:
+  /// FalseLabel if there is none yet.
+  Label lookUp(StringRef Text) {
+    if (Text.size() >= sizeof(uint64_t))
+      return All.lookup(Text);
+    uint64_t Key = 1;
+    for (char C : Text)
+      Key = Key << 8 | uint8_t(C);
+    auto &[Known, Meaning] = Short[Key * 0x9E3779B97F4A7C15ULL >> 55];
+    if (Known != Key || Meaning == FalseLabel) {
+      Known = Key;
+      Meaning = All.lookup(Text);
+    }
+    return Meaning;
+  }
+  void add(StringRef Text, Label Meaning) { All[Text] = Meaning; }
+
+private:
+  std::array<std::pair<uint64_t, Label>, 512> Short = {};
+  llvm::StringMap<Label> All;
+};
+
 /// The labels for steps as Aldebaran and AT&T text spell them.
 class StepReader {
 public:
@@ -79,28 +103,18 @@ public:
 
   /// FalseLabel if \p Text is wrong; takeError() then says why.
   Label read(StringRef Text) {
-    if (Text.size() >= sizeof(uint64_t))
-      return lookUp(Text);
-    uint64_t Key = 1;
-    for (char C : Text)
-      Key = Key << 8 | uint8_t(C);
-    auto &[Known, Meaning] = Short[Key * 0x9E3779B97F4A7C15ULL >> 54];
-    if (Known != Key) {
-      Known = Key;
-      Meaning = lookUp(Text);
-    }
-    return Meaning;
+    Label Meaning = Known.lookUp(Text);
+    return LLVM_LIKELY(Meaning != FalseLabel) ? Meaning : readNew(Text);
   }
   Error takeError() { return inputError(FailedAt, Failure); }
 
 private:
-  Label lookUp(StringRef Text);
+  Label readNew(StringRef Text);
   Expected<Label> resolve(StringRef Text, Location Loc);
 
   Module &M;
   AutomatonFormat Format;
-  std::array<std::pair<uint64_t, Label>, 1024> Short = {};
-  llvm::StringMap<Label> All;
+  LabelsByText Known;
   std::optional<StepParser> Parser;
   size_t EventsParsed = 0;
   Location FailedAt;
@@ -157,8 +171,16 @@ private:
   char *Next = Buffer;
 };
 
-Expected<Graph> readAUT(Module &M, StringRef Text, Budget &Limits);
-Expected<Graph> readATT(Module &M, StringRef Text, Budget &Limits);
+/// Calls \p Write for each state of \p G, perhaps on several threads at once,
+/// and gives \p OS what it wrote in order.
+void writeStates(const Graph &G, raw_ostream &OS,
+                 function_ref<void(LineWriter &, StateId)> Write);
+
+/// \p Release frees the pages of the text, which come back if they are read.
+Expected<Graph> readAUT(Module &M, StringRef Text, Budget &Limits,
+                        function_ref<void()> Release);
+Expected<Graph> readATT(Module &M, StringRef Text, Budget &Limits,
+                        function_ref<void()> Release);
 /// Gives \p Add each automaton of a stream, with no final state.
 Error readHOA(Module &M, StringRef Text, Budget &Limits,
               function_ref<Error(std::unique_ptr<Automaton>)> Add);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Bulk.h"
+#include "fvs/Support/Parallel.h"
 #include <cmath>
 
 using namespace fvs;
@@ -12,9 +13,78 @@ using namespace fvs;
 /// What a state costs, in bytes, before any pass has run.
 static constexpr uint64_t StateBytes = 8;
 
+/// What one thread reads at a time, and how much is read between releases.
+static constexpr size_t PieceBytes = 1 << 18, ReleasedBytes = 1 << 22;
+
+namespace {
+
+/// An edge; or, with NoState for a target, a state that is final or not.
+struct Line {
+  StringRef Name;
+  StateId From = 0, To = NoState;
+  bool IsPresent = true;
+};
+
+/// Some whole lines. Next is left at the first that is wrong.
+struct alignas(64) Piece {
+  const char *Next = nullptr, *End = nullptr;
+  std::vector<Line> Lines;
+};
+
+} // namespace
+
 static void skipEmptyLines(const char *&Next) {
   while (llvm::isSpace(*Next))
     ++Next;
+}
+
+/// Has \p Parse read each line of \p Text, perhaps on several threads at once,
+/// and gives them to \p Add in order. That fails only if \p Steps has.
+template <typename Parser, typename Adder>
+static Error readLines(StringRef Text, Parser Parse, Adder Add,
+                       StepReader &Steps, Budget &Limits,
+                       function_ref<void()> Release) {
+  bool IsShared = Text.size() > ReleasedBytes && numThreads() > 1;
+  std::vector<Piece> Pieces(IsShared ? 2 * numThreads() : 1);
+  for (const char *Next = Text.begin(), *Released = Next; Next != Text.end();) {
+    if (Text.size() > ReleasedBytes && Next >= Released) {
+      Release();
+      Released = Next + std::min<size_t>(ReleasedBytes, Text.end() - Next);
+    }
+    if (Error E = Limits.poll(0, "the input"))
+      return E;
+    for (Piece &P : Pieces) {
+      P.Next = Next;
+      Next += std::min<size_t>(PieceBytes, Text.end() - Next);
+      P.End = Next = std::find_if(Next, Text.end(), endsLine);
+      skipEmptyLines(P.Next);
+    }
+    if (IsShared)
+      llvm::parallelForEach(Pieces, [&](Piece &P) {
+        P.Lines.clear();
+        for (const char *At = P.Next; At < P.End; P.Next = At) {
+          Line New;
+          if (llvm::errorToBool(Parse(At, New)))
+            return;
+          P.Lines.push_back(New);
+          skipEmptyLines(At);
+        }
+      });
+    for (Piece &P : Pieces) {
+      for (const Line &New : P.Lines)
+        if (!Add(New))
+          return Steps.takeError();
+      // This is all of the piece, or else the line that is wrong.
+      for (const char *At = P.Next; At < P.End; skipEmptyLines(At)) {
+        Line New;
+        if (Error E = Parse(At, New))
+          return E;
+        if (!Add(New))
+          return Steps.takeError();
+      }
+    }
+  }
+  return Error::success();
 }
 
 static bool accept(const char *&Next, char Wanted) {
@@ -36,56 +106,67 @@ static Error readAUTHeader(const char *&Next, uint32_t (&Numbers)[3]) {
   return expectedAt(Next, "the header 'des (start, edges, states)'");
 }
 
-Expected<Graph> fvs::readAUT(Module &M, StringRef Text, Budget &Limits) {
+static Error noSuchState(StateId S, StateId NumStates, Location Loc) {
+  return inputError(Loc, "there is no state " + Twine(S) +
+                             ": the header declares " + Twine(NumStates) +
+                             ", which are numbered from 0");
+}
+
+LLVM_ATTRIBUTE_ALWAYS_INLINE static Error
+readAUTLine(const char *&Next, StateId NumStates, Line &Result) {
+  auto &[Name, From, To, IsPresent] = Result;
+  const char *Start = Next;
+  if (!accept(Next, '(') || !readNumber(Next, From) || !accept(Next, ','))
+    return expectedAt(Next, "an edge '(source, label, target)'");
+  // A label may hold commas and quotes, so the last comma ends it.
+  const char *First = Next, *Comma = nullptr;
+  for (; !endsLine(*Next); ++Next)
+    Comma = *Next == ',' ? Next : Comma;
+  if (!Comma)
+    return expectedAt(Next, "a comma and a target");
+  Name = StringRef(First, Comma - First);
+  while (!Name.empty() && isBlank(Name.back()))
+    Name = Name.drop_back();
+  if (Name.consume_front("\"") && !Name.consume_back("\""))
+    return inputError(locationOf(Name), "this label lacks its closing quote");
+  skipBlanks(Next = Comma + 1);
+  if (!readNumber(Next, To))
+    return expectedAt(Next, "a target state");
+  if (!accept(Next, ')') || !endsLine(*Next))
+    return expectedAt(Next, "')' and then the end of the line");
+  if (std::max(From, To) >= NumStates)
+    return noSuchState(std::max(From, To), NumStates,
+                       locationOf(StringRef(Start, Next - Start)));
+  return Error::success();
+}
+
+Expected<Graph> fvs::readAUT(Module &M, StringRef Text, Budget &Limits,
+                             function_ref<void()> Release) {
   const char *Next = Text.data();
   uint32_t Header[3] = {};
   if (Error E = readAUTHeader(Next, Header))
     return E;
   uint32_t Start = Header[0], NumEdges = Header[1], NumStates = Header[2];
   Location HeaderLoc = locationOf(Text.take_front(Next - Text.data()).ltrim());
-  auto NoSuchState = [&](StateId S, Location Loc) {
-    return inputError(Loc, "there is no state " + Twine(S) +
-                               ": the header declares " + Twine(NumStates) +
-                               ", which are numbered from 0");
-  };
   if (Start >= NumStates)
-    return NoSuchState(Start, HeaderLoc);
+    return noSuchState(Start, NumStates, HeaderLoc);
   if (Error E = Limits.poll(NumStates, "the input", NumStates * StateBytes))
     return E;
 
   StepReader Steps(M, AutomatonFormat::AUT);
   EdgeList Edges;
-  for (skipEmptyLines(Next); *Next; skipEmptyLines(Next)) {
-    const char *Line = Next;
-    StateId From = 0, To = 0;
-    if (!accept(Next, '(') || !readNumber(Next, From) || !accept(Next, ','))
-      return expectedAt(Next, "an edge '(source, label, target)'");
-    // A label may hold commas and quotes, so the last comma ends it.
-    const char *First = Next, *Comma = nullptr;
-    for (; !endsLine(*Next); ++Next)
-      Comma = *Next == ',' ? Next : Comma;
-    if (!Comma)
-      return expectedAt(Next, "a comma and a target");
-    StringRef Name = StringRef(First, Comma - First);
-    while (!Name.empty() && isBlank(Name.back()))
-      Name = Name.drop_back();
-    if (Name.consume_front("\"") && !Name.consume_back("\""))
-      return inputError(locationOf(Name), "this label lacks its closing quote");
-    skipBlanks(Next = Comma + 1);
-    if (!readNumber(Next, To))
-      return expectedAt(Next, "a target state");
-    if (!accept(Next, ')') || !endsLine(*Next))
-      return expectedAt(Next, "')' and then the end of the line");
-    if (std::max(From, To) >= NumStates)
-      return NoSuchState(std::max(From, To),
-                         locationOf(StringRef(Line, Next - Line)));
-    Label On = Steps.read(Name);
-    if (On == FalseLabel)
-      return Steps.takeError();
-    Edges.add(From, On, To);
-    if (Error E = Limits.check(NumStates, "the input"))
-      return E;
-  }
+  auto Parse = [NumStates](const char *&At, Line &Result)
+                   __attribute__((always_inline)) {
+                     return readAUTLine(At, NumStates, Result);
+                   };
+  auto Add = [&](const Line &New) __attribute__((always_inline)) {
+    Label On = Steps.read(New.Name);
+    Edges.add(New.From, On, New.To);
+    return On != FalseLabel;
+  };
+  if (Error E = readLines(Text.drop_front(Next - Text.data()), Parse, Add,
+                          Steps, Limits, Release))
+    return E;
   if (Edges.size() != NumEdges)
     return inputError(HeaderLoc, "the header declares " + Twine(NumEdges) +
                                      " edges, but the file has " +
@@ -142,42 +223,49 @@ static Expected<bool> readEdgeWeight(const char *&Next, StringRef Name) {
   return expectedAt(Weight.begin(), "a weight");
 }
 
-Expected<Graph> fvs::readATT(Module &M, StringRef Text, Budget &Limits) {
+LLVM_ATTRIBUTE_ALWAYS_INLINE static Error readATTLine(const char *&Next,
+                                                      Line &Result) {
+  if (!readStateField(Next, Result.From))
+    return expectedAt(Next, "the number of a state");
+  const char *Second = Next;
+  if (StateId To = 0; readStateField(Next, To) && !endsLine(*Next)) {
+    Result.To = To;
+    Result.Name = readField(Next);
+    if (endsLine(*Next))
+      return Error::success();
+    return readEdgeWeight(Next, Result.Name).moveInto(Result.IsPresent);
+  }
+  std::optional<bool> IsFinal = isPresent(readField(Next = Second));
+  if (!IsFinal || !endsLine(*Next))
+    return expectedAt(Second, endsLine(*Next) ? "a weight" : "a target state");
+  Result.IsPresent = *IsFinal;
+  return Error::success();
+}
+
+Expected<Graph> fvs::readATT(Module &M, StringRef Text, Budget &Limits,
+                             function_ref<void()> Release) {
   StepReader Steps(M, AutomatonFormat::ATT);
   EdgeList Edges;
   Graph::Array<std::pair<StateId, bool>> Endings;
   StateId Start = NoState, Highest = 0;
-  const char *Next = Text.data();
-  for (skipEmptyLines(Next); *Next; skipEmptyLines(Next)) {
-    StateId From = 0, To = 0;
-    if (!readStateField(Next, From))
-      return expectedAt(Next, "the number of a state");
-    Start = Start == NoState ? From : Start;
-    Highest = std::max(Highest, From);
-    const char *Second = Next;
-    if (!readStateField(Next, To) || endsLine(*Next)) {
-      std::optional<bool> IsFinal = isPresent(readField(Next = Second));
-      if (!IsFinal || !endsLine(*Next))
-        return expectedAt(Second,
-                          endsLine(*Next) ? "a weight" : "a target state");
-      Endings.emplace_back(From, *IsFinal);
-      continue;
+  auto Parse =
+      [](const char *&At, Line &Result)
+          __attribute__((always_inline)) { return readATTLine(At, Result); };
+  auto Add = [&](const Line &New) __attribute__((always_inline)) {
+    Start = Start == NoState ? New.From : Start;
+    Highest = std::max(Highest, New.From);
+    if (New.To == NoState) {
+      Endings.emplace_back(New.From, New.IsPresent);
+      return true;
     }
-    Highest = std::max(Highest, To);
-    StringRef Name = readField(Next);
-    Label On = Steps.read(Name);
-    if (On == FalseLabel)
-      return Steps.takeError();
-    bool Exists = true;
-    if (!endsLine(*Next))
-      if (Error E = readEdgeWeight(Next, Name).moveInto(Exists))
-        return E;
-    if (Exists)
-      Edges.add(From, On, To);
-    if (Edges.size() % 1024 == 0)
-      if (Error E = Limits.check(0, "the input"))
-        return E;
-  }
+    Highest = std::max(Highest, New.To);
+    Label On = Steps.read(New.Name);
+    if (New.IsPresent)
+      Edges.add(New.From, On, New.To);
+    return On != FalseLabel;
+  };
+  if (Error E = readLines(Text, Parse, Add, Steps, Limits, Release))
+    return E;
   if (Start == NoState)
     return Graph();
 
@@ -228,14 +316,14 @@ Error fvs::writeAUT(Module &M, const Automaton &A, raw_ostream &OS) {
     NumEdges += (*Texts)[E.On].size();
   OS << "des (" << (AddsStart ? G.numStates() : G.Starts[0]) << ", " << NumEdges
      << ", " << G.numStates() + AddsStart << ")\n";
-  LineWriter Out(OS);
-  for (StateId S : G.states())
+  writeStates(G, OS, [&](LineWriter &Out, StateId S) {
     for (Graph::Arc E : G.arcs(S))
-      for (const std::string &Text : (*Texts)[E.On])
+      for (const std::string &Text : Texts->at(E.On))
         Out << '(' << S << Text << E.To << ')' << '\n';
+  });
   if (AddsStart)
     for (StateId S : G.Starts)
-      Out << '(' << G.numStates() << ", i, " << S << ")\n";
+      OS << '(' << G.numStates() << ", i, " << S << ")\n";
   return Error::success();
 }
 
@@ -285,10 +373,9 @@ Error fvs::writeATT(Module &M, const Automaton &A, raw_ostream &OS) {
   const Graph &G = A.G;
   if (G.Starts.empty())
     return Error::success();
-  LineWriter Out(OS);
-  auto WriteState = [&](StateId S) {
+  auto WriteState = [&](LineWriter &Out, StateId S) {
     for (Graph::Arc E : G.arcs(S))
-      for (const std::string &Text : (*Texts)[E.On])
+      for (const std::string &Text : Texts->at(E.On))
         Out << S << '\t' << E.To << '\t' << Text << '\n';
     if (G.isFinal(S))
       Out << S << '\n';
@@ -297,14 +384,15 @@ Error fvs::writeATT(Module &M, const Automaton &A, raw_ostream &OS) {
   };
   // The first line names the one start.
   StateId First = G.Starts.size() == 1 ? G.Starts[0] : G.numStates();
-  if (G.Starts.size() == 1)
-    WriteState(First);
+  if (LineWriter Out(OS); G.Starts.size() == 1)
+    WriteState(Out, First);
   else
     for (StateId S : G.Starts)
-      Out << First << '\t' << S << '\t' << (*Texts)[InternalLabel][0] << '\n';
-  for (StateId S : G.states())
+      Out << First << '\t' << S << '\t' << Texts->at(InternalLabel)[0] << '\n';
+  writeStates(G, OS, [&](LineWriter &Out, StateId S) {
     if (S != First)
-      WriteState(S);
+      WriteState(Out, S);
+  });
   return Error::success();
 }
 

@@ -261,20 +261,19 @@ void fvs::writeHOA(Module &M, const Graph &G, StringRef Name,
   printAcceptance(OS, G.Accept);
   OS << "properties: trans-labels explicit-labels trans-acc\n--BODY--\n";
   MarkSet Used = G.Accept.marks();
-  LineWriter Out(OS);
-  for (StateId S : G.states()) {
+  writeStates(G, OS, [&](LineWriter &Out, StateId S) {
     Out << "State: " << S;
     if (!StateNames.empty())
       printQuoted(Out << ' ', StateNames[S]);
     Out << '\n';
     for (Edge E : G.edges(S)) {
-      Out << Texts[E.On] << E.To;
+      Out << Texts.at(E.On) << E.To;
       MarkSet Marks = E.Marks & Used;
       for (MarkSet Left = Marks; Left; Left &= Left - 1)
         Out << (Left == Marks ? " {" : " ")
             << uint32_t(llvm::countr_zero(Left));
       Out << (Marks ? "}\n" : "\n");
     }
-  }
-  Out << "--END--\n";
+  });
+  OS << "--END--\n";
 }

@@ -82,7 +82,9 @@ private:
   StringRef peekName() const;
   StringRef name();
   bool string(std::string &Result);
+  bool skipToken();
   bool skipValues();
+  bool isAborted();
 
   bool header();
   bool headerItem(StringRef Name, const char *Place);
@@ -109,7 +111,7 @@ private:
   /// They are read after the header, whose items come in any order.
   SmallVector<const char *> AliasPlaces, StartPlaces;
   llvm::StringMap<Label> Aliases;
-  llvm::DenseMap<StringRef, Label> KnownLabels;
+  LabelsByText KnownLabels;
   std::vector<Label> Implicit;
 
   Acceptance Accept = Acceptance::none();
@@ -166,18 +168,36 @@ bool Reader::string(std::string &Result) {
   return accept('"');
 }
 
+bool Reader::skipToken() {
+  if (std::string Ignored; *Next == '"')
+    return string(Ignored);
+  if (llvm::isDigit(*Next))
+    Next += std::strspn(Next, "0123456789");
+  else if (char First = *Next++;
+           llvm::isAlpha(First) || First == '_' || First == '@')
+    Next = peekName().end();
+  skip();
+  return true;
+}
+
 /// Moves on to the next item of the header.
 bool Reader::skipValues() {
-  for (std::string Ignored; *Next && *Next != '-';) {
-    StringRef Name = peekName();
-    if (!Name.empty() && *Name.end() == ':')
-      break;
-    if (*Next == '"'
-            ? !string(Ignored)
-            : !accept(StringRef(Next, std::max<size_t>(Name.size(), 1))))
+  while (*Next && *Next != '-' &&
+         (llvm::isDigit(*Next) || *peekName().end() != ':'))
+    if (!skipToken())
       return false;
-  }
   return true;
+}
+
+/// After an error, whether the writer gave this automaton up further on.
+bool Reader::isAborted() {
+  while (*Next && !accept("--END--") && !accept("HOA:")) {
+    if (accept("--ABORT--"))
+      return true;
+    if (!skipToken())
+      llvm::consumeError(*std::exchange(Failure, std::nullopt));
+  }
+  return false;
 }
 
 bool Reader::propositions() {
@@ -306,16 +326,15 @@ bool Reader::label(Label &Result) {
   while (*End && *End != ']' && *End != '/')
     ++End;
   StringRef Text(Next, End - Next);
-  if (auto It = KnownLabels.find(Text);
-      It != KnownLabels.end() && *End == ']') {
-    Result = It->second;
+  Result = *End == ']' ? KnownLabels.lookUp(Text) : FalseLabel;
+  if (Result != FalseLabel) {
     Next = End;
     return accept(']');
   }
   if (!accept('[') || !formula(Result, 0))
     return false;
   if (*End == ']')
-    KnownLabels[Text] = Result;
+    KnownLabels.add(Text, Result);
   return expect(']');
 }
 
@@ -472,9 +491,10 @@ bool Reader::body() {
 
 Expected<std::unique_ptr<Automaton>> Reader::read() {
   if (!header() || !body()) {
-    if (!accept("--ABORT--"))
-      return std::move(*Failure);
-    llvm::consumeError(std::move(*Failure));
+    Error First = *std::exchange(Failure, std::nullopt);
+    if (!isAborted())
+      return First;
+    llvm::consumeError(std::move(First));
     return nullptr;
   }
   NumStates = DeclaredStates.value_or(NumStates);

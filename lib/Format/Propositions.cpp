@@ -115,6 +115,8 @@ Expected<Label> fvs::readProposition(Module &M, StringRef Name, Location Loc) {
   }
   if (Name.empty() || S)
     return inputError("expected the name of an event or of a Boolean signal");
+  if (llvm::any_of(Name, endsLine))
+    return inputError("a name cannot hold a line break");
   auto *New = M.Ctx.create<Signal>(
       {.Name = M.Ctx.save(Name), .Loc = Loc, .Ty = M.Ctx.boolType()});
   M.Symbols.add(New);
