@@ -81,7 +81,7 @@ Label Classification::build(ArrayRef<Diagram::Member> Labels) {
   if (isTooLarge())
     return FalseLabel;
   DimId Dim = Diagram::NoDim;
-  SmallVector<uint32_t, 32> Key;
+  SmallVector<uint32_t, 128> Key;
   for (auto [Index, L] : Labels) {
     Dim = std::min(Dim, D.dimension(L));
     Key.push_back(Index);
@@ -95,9 +95,24 @@ Label Classification::build(ArrayRef<Diagram::Member> Labels) {
     return Results[Id];
   Results.emplace_back();
   SmallVector<Diagram::Arc, 16> Arcs;
-  D.sweep(Dim, Labels, [&](Value Low, ArrayRef<Diagram::Member> Children) {
+  auto AddArc = [&](Value Low, ArrayRef<Diagram::Member> Children) {
     Arcs.push_back({Low, build(Children)});
-  });
+  };
+  if (Diagram::Interval Values = D.domain(Dim);
+      Values.Low != 0 || Values.High != 1) {
+    D.sweep(Dim, Labels, AddArc);
+    return Results[Id] = D.node(Dim, Arcs);
+  }
+  // Most dimensions are Boolean, and have no cuts to sort.
+  SmallVector<Diagram::Member, 64> Children;
+  for (Value V : {0, 1}) {
+    Children.clear();
+    for (auto [Index, L] : Labels)
+      if (Label Child = D.dimension(L) == Dim ? D.arcs(L)[V].Child : L;
+          Child != FalseLabel)
+        Children.emplace_back(Index, Child);
+    AddArc(V, Children);
+  }
   return Results[Id] = D.node(Dim, Arcs);
 }
 

@@ -123,12 +123,12 @@ Error Search::expand(StateId P, StateId Q) {
   };
   Matcher.prepare(Answers);
   for (Edge E : A.edges(P)) {
-    Label Left = E.On;
+    Taken.clear();
     Matcher.forEachMatch(E.On, [&](Label Both, const Edge &Answer) {
       Add(Both, E.To, Answer.To, E.Marks | Answer.Marks << SinkMark << 1);
-      Left = D.subtract(Left, Both);
+      Taken.push_back(Both);
     });
-    if (Left != FalseLabel)
+    if (Label Left = D.subtract(E.On, D.disjoin(Taken)); Left != FalseLabel)
       Add(Left, E.To, Sink, E.Marks | markBit(SinkMark));
   }
   return Error::success();

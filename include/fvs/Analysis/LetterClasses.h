@@ -52,7 +52,8 @@ private:
 };
 
 /// Finds the edges in a list that share letters with a label. Those of one
-/// event each are found without looking at the rest.
+/// event each are found without looking at the rest, and so are those of one
+/// step each in a long list.
 class EdgeMatcher {
 public:
   explicit EdgeMatcher(Diagram &D) : D(D) {}
@@ -71,9 +72,15 @@ public:
       llvm::for_each(Edges, Try);
       return;
     }
-    for (uint32_t I = Event < Heads.size() ? Heads[Event] : None; I != None;
-         I = Links[I].Next)
-      Try(Edges[I]);
+    if (!Steps.empty() && isListedStep(On, Event)) {
+      if (auto It = Steps.find(On); It != Steps.end())
+        for (uint32_t I : It->second)
+          Visit(On, Edges[I]);
+    } else {
+      for (uint32_t I = Event < Heads.size() ? Heads[Event] : None; I != None;
+           I = Links[I].Next)
+        Try(Edges[I]);
+    }
     for (uint32_t I = Others; I != None; I = Links[I].Next)
       Try(Edges[I]);
   }
@@ -92,6 +99,10 @@ private:
                  Arcs[I + 1].Low == Arcs[I].Low + 1;
     return IsOne ? Arcs[I].Low : None;
   }
+  uint32_t shapeOf(Label On);
+  void listSteps();
+  /// Whether \p On is equal to, or disjoint from, each label of its event.
+  bool isListedStep(Label On, uint32_t Event);
 
   Diagram &D;
   ArrayRef<Edge> Edges;
@@ -99,6 +110,11 @@ private:
   std::vector<uint32_t> Heads;
   uint32_t Others = None;
   SmallVector<Link, 32> Links;
+  /// A shape is a list of dimensions, to each of which a label gives one value.
+  InternTable Shapes;
+  /// For each event, the shape that all its labels have, or None.
+  llvm::DenseMap<uint32_t, uint32_t> ShapeOfEvent;
+  llvm::DenseMap<Label, SmallVector<uint32_t, 2>> Steps;
 };
 
 /// Finds the classes for one short list of labels after another, such as those
