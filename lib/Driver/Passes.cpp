@@ -182,13 +182,21 @@ Error fvs::warnOfUndeterminedGhosts(Compilation &C,
   return Error::success();
 }
 
-static Error hideSignals(Compilation &C,
-                         function_ref<bool(const Signal &)> Hidden) {
-  // One choice of a ghost must serve all the rules that read it.
+using SignalTest = function_ref<bool(const Signal &)>;
+static bool isGhost(const Signal &S) { return S.isGhost(); }
+
+/// One choice of a hidden ghost must serve all the rules that read it.
+static Error joinReaders(Compilation &C, SignalTest Hidden) {
   for (const RuleGroup &Group : groupByGhosts(C.M, C.allRules()))
     if (llvm::any_of(Group.FreeGhosts, [&](auto *S) { return Hidden(*S); }))
       if (Error E = join(C, Group.Rules, Group.FreeGhosts[0]->Name))
         return E;
+  return Error::success();
+}
+
+static Error hideSignals(Compilation &C, SignalTest Hidden) {
+  if (Error E = joinReaders(C, Hidden))
+    return E;
   return forEachGraph(
       C, [&](const Graph &G) { return projectSignals(C.M.Labels, G, Hidden); });
 }
@@ -221,10 +229,8 @@ static Error hideNamed(Compilation &C, StringRef List, bool KeepsNamed) {
   if (Erased == FalseLabel)
     return Error::success();
   // With steps gone, rules could no longer agree on a ghost.
-  for (const RuleGroup &Group : groupByGhosts(C.M, C.allRules()))
-    if (!Group.FreeGhosts.empty())
-      if (Error E = join(C, Group.Rules, Group.FreeGhosts[0]->Name))
-        return E;
+  if (Error E = joinReaders(C, isGhost))
+    return E;
   for (Automaton *A : C.M.all<Automaton>()) {
     A->G = hideSteps(L, A->G, Erased);
     A->Shows.Examples.clear();
@@ -250,9 +256,11 @@ static Error runProject(Compilation &C, StringRef Parameter) {
         "'project' takes <ghosts>, <hide=a;b>, <keep=a;b> or <peer=P>, "
         "not <" +
         Parameter + ">");
+  if (Error E = joinReaders(C, isGhost))
+    return E;
   if (Error E = warnOfUndeterminedGhosts(C, C.allRules()))
     return E;
-  return hideSignals(C, [](const Signal &S) { return S.isGhost(); });
+  return hideSignals(C, isGhost);
 }
 
 static Error runComplement(Compilation &C, StringRef Parameter) {
@@ -307,6 +315,8 @@ ArrayRef<Pass> fvs::builtinPasses() {
        Keeps::Language, runOnEach<trim>},
       {"minimize", "", "Make the automaton minimal, or reduce it",
        Form::Visible, Keeps::Language, runOnEach<minimize>},
+      {"buchi", "", "Convert to a Büchi automaton, and reduce that",
+       Form::Visible, Keeps::Language, runOnEach<reduceToBuchi>},
       {"bisim", "strong | branching | divergence",
        "Merge the states that have the same choices", Form::Flat,
        Keeps::Branching, runBisim},

@@ -32,11 +32,11 @@ fvs::determinizeIfSimple(Diagram &D, Graph G, uint64_t Small, Budget &Limits) {
 }
 
 static Expected<Graph> determinizeWhole(Diagram &D, Graph G, Budget &Limits) {
-  bool HasCondition = !G.Accept.isConstant();
+  bool IsFinite = G.Accept == Acceptance::none();
   auto Result = determinizeIfSimple(D, std::move(G), UINT64_MAX, Limits);
   if (!Result)
     return Result.takeError();
-  if (!HasCondition || (*Result)->numStates() > MostReduced)
+  if (IsFinite || (*Result)->numStates() > MostReduced)
     return std::move(**Result);
   return minimize(D, std::move(**Result), Limits);
 }

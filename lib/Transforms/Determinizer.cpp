@@ -6,10 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Refine.h"
 #include "Subsets.h"
 #include "fvs/Analysis/Properties.h"
 #include "fvs/Transforms/Degeneralize.h"
 #include "fvs/Transforms/Trim.h"
+#include "llvm/ADT/IntEqClasses.h"
 
 using namespace fvs;
 
@@ -220,6 +222,43 @@ Acceptance Determinizer::acceptance() const {
   return How == Subsets ? G.Accept : Acceptance::fin(0);
 }
 
+/// States with the same members accept the same traces, so a run may skip to
+/// the one in the last component. It can do so only finitely often.
+Expected<Graph> Determinizer::keepLastComponents(Graph Made, Budget &Limits) {
+  Components Parts(Made);
+  InternTable Sets;
+  std::vector<StateId> Last;
+  llvm::IntEqClasses Equal(size());
+  bool Skips = false;
+  for (StateId S : Made.states()) {
+    uint32_t Set = Sets.insert(members(S));
+    if (Set == Last.size())
+      Last.push_back(S);
+    Equal.join(S, Last[Set]);
+    Skips |= Parts.of(S) != Parts.of(Last[Set]);
+  }
+  if (!Skips)
+    return Made;
+  // Bisimilar states must skip alike, or they would be so no longer.
+  bool Ignored = false;
+  auto Targets = findBisimilar(D, Made, {}, Ignored, Limits);
+  if (!Targets)
+    return Targets.takeError();
+  for (auto [S, Lowest] : llvm::enumerate(*Targets))
+    Equal.join(S, Lowest);
+  Equal.compress();
+
+  Last.assign(Equal.getNumClasses(), NoState);
+  for (uint32_t C = 0; C != Parts.size(); ++C)
+    for (StateId S : Parts.states(C)) {
+      StateId &Own = Last[Equal[S]];
+      Own = Own == NoState ? S : Own;
+      (*Targets)[S] = Parts.of(Own) == C ? S : Own;
+    }
+  std::vector<StateId> Numbers;
+  return collapse(D, Made, *Targets, true, Numbers);
+}
+
 Graph fvs::padded(Graph G, StateId Size) {
   while (G.numStates() < Size)
     G.addState(false);
@@ -249,5 +288,7 @@ Expected<std::optional<Graph>> Determinizer::build(uint64_t Small,
       return std::nullopt;
   }
   Result.Accept = acceptance();
-  return Result;
+  if (How == Subsets)
+    return Result;
+  return keepLastComponents(std::move(Result), Limits);
 }

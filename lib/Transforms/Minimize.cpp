@@ -16,8 +16,6 @@ using namespace fvs;
 static constexpr uint64_t TrialFactor = 16, TrialStates = 4096;
 /// And it gets no more states than this, divided by the number of old edges.
 static constexpr uint64_t TrialWork = 1 << 20;
-/// A smaller graph is renumbered even if it is minimal already.
-static constexpr StateId LeastLeftInPlace = 4096;
 static constexpr StateId MostSimulated = 4096, MostSimulatedOften = 256;
 static constexpr unsigned MostRounds = 8, MostEdgesRemarked = 1 << 12;
 
@@ -86,19 +84,6 @@ static Graph absorbTransientStates(Diagram &D, Graph G) {
   return collapse(D, G, Representative);
 }
 
-/// The quotient of a trimmed graph.
-static Expected<Graph> mergeBisimilar(Diagram &D, Graph G, Budget &Limits) {
-  bool ListsSteps = false;
-  auto Lowest = findBisimilar(D, G, {}, ListsSteps, Limits);
-  if (!Lowest)
-    return Lowest.takeError();
-  if (ListsSteps && G.numStates() >= LeastLeftInPlace &&
-      llvm::equal(*Lowest, G.states()))
-    return G;
-  std::vector<StateId> Numbers;
-  return collapse(D, G, *Lowest, ListsSteps, Numbers);
-}
-
 /// Moves the marks that a state has on all its edges within its component to
 /// the edges that enter it. States that differed only in those then look alike.
 static Error pullMarks(Graph &G, Budget &) {
@@ -117,38 +102,12 @@ static Error pullMarks(Graph &G, Budget &) {
   return Error::success();
 }
 
-static Expected<Graph> reduceOnce(Diagram &D, Graph G, bool IsDeterministic,
-                                  Budget &Limits) {
-  if (IsDeterministic)
-    return mergeBisimilar(D, std::move(G), Limits);
-  for (auto *Reduce : {reduceBySimulation, reduceByBackwardSimulation}) {
-    if (Error E = Limits.poll(G.numStates(), "the reduction"))
-      return E;
-    if (Error E = trim(Reduce(D, G), Limits).moveInto(G))
-      return E;
-  }
-  return G;
-}
-
-Expected<Graph> fvs::reduce(Diagram &D, Graph G, bool IsDeterministic,
-                            Budget &Limits) {
-  simplifyMarks(G);
-  if (Error E = mergeBisimilar(D, std::move(G), Limits).moveInto(G))
-    return E;
-  // With its marks elsewhere a graph may shrink further. That is rare in a
-  // deterministic conjunction of many rules, and slow in a large simulation.
-  bool IsConjunction = G.Accept.isGeneralizedBuchi() && G.Accept.numMarks() > 1;
-  bool Pays = IsDeterministic
-                  ? G.numEdges() <= (IsConjunction ? 256 : MostEdgesRemarked)
-                  : G.numStates() <= MostSimulatedOften;
-  if (!IsDeterministic && G.numStates() <= MostSimulated) {
-    if (Error E = Pays ? Error::success() : pullMarks(G, Limits))
-      return E;
-    StateId Before = G.numStates();
-    if (Error E = reduceOnce(D, std::move(G), false, Limits).moveInto(G))
-      return E;
-    Pays |= G.numStates() * 1.03 < Before;
-  }
+/// With its marks elsewhere a graph may shrink further. \p Shrink gets it with
+/// the same marks only if it \p CanGoOn by itself.
+static Expected<Graph>
+tryOtherMarks(Graph G, bool CanGoOn,
+              function_ref<Expected<Graph>(Graph)> Shrink, Budget &Limits) {
+  bool Pays = true;
   for (unsigned Round = 0; Pays && Round != MostRounds; ++Round) {
     Pays = false;
     for (auto *MoveMarks : {pullMarks, spreadMarks}) {
@@ -156,16 +115,79 @@ Expected<Graph> fvs::reduce(Diagram &D, Graph G, bool IsDeterministic,
       if (Error E = MoveMarks(Other, Limits))
         return E;
       if (llvm::equal(Other.edges(), G.edges()) &&
-          (IsDeterministic || MoveMarks == pullMarks))
+          (!CanGoOn || MoveMarks == pullMarks))
         continue;
-      if (Error E = reduceOnce(D, std::move(Other), IsDeterministic, Limits)
-                        .moveInto(Other))
+      if (Error E = Shrink(std::move(Other)).moveInto(Other))
         return E;
       Pays |= Other.numStates() * 1.01 < G.numStates();
       if (Other.numStates() < G.numStates())
         G = std::move(Other);
     }
   }
+  return G;
+}
+
+static Expected<Graph> reduceDeterministic(Diagram &D, Graph G,
+                                           Budget &Limits) {
+  // Other marks rarely help a conjunction of many rules.
+  bool IsConjunction = G.Accept.isGeneralizedBuchi() && G.Accept.numMarks() > 1;
+  if (G.numEdges() > (IsConjunction ? 256 : MostEdgesRemarked))
+    return G;
+  // The letters are split once for all the rounds.
+  std::optional<LetterClasses> Classes = LetterClasses::of(D, G);
+  auto Shrink = [&](Graph Other) -> Expected<Graph> {
+    auto Lowest =
+        refine(D, Other, Classes ? Matching::Disjoint : Matching::Overlapping,
+               {}, Limits);
+    if (!Lowest)
+      return Lowest.takeError();
+    if (llvm::equal(*Lowest, Other.states()))
+      return Other;
+    std::vector<StateId> Numbers;
+    return collapse(D, Other, *Lowest, Classes.has_value(), Numbers);
+  };
+  Expected<Graph> Result =
+      tryOtherMarks(Classes ? Classes->split(G) : G, false, Shrink, Limits);
+  if (!Result)
+    return Result;
+  if (Result->numStates() == G.numStates())
+    return G;
+  return Classes && !Classes->listsSteps() ? mergeEdges(D, *Result)
+                                           : std::move(*Result);
+}
+
+static Expected<Graph> reduceNondeterministic(Diagram &D, Graph G,
+                                              Budget &Limits) {
+  StateId Before = G.numStates();
+  if (Before > MostSimulated)
+    return G;
+  auto Shrink = [&](Graph Other) -> Expected<Graph> {
+    for (auto *Reduce : {reduceBySimulation, reduceByBackwardSimulation}) {
+      if (Error E = Limits.poll(Other.numStates(), "the reduction"))
+        return E;
+      if (Error E = trim(Reduce(D, Other), Limits).moveInto(Other))
+        return E;
+    }
+    return Other;
+  };
+  // A large graph gets one try, unless that goes well.
+  bool IsSmall = Before <= MostSimulatedOften;
+  if (Error E = IsSmall ? Error::success() : pullMarks(G, Limits))
+    return E;
+  Expected<Graph> Result = Shrink(std::move(G));
+  if (!Result || (!IsSmall && Result->numStates() * 1.03 >= Before))
+    return Result;
+  return tryOtherMarks(std::move(*Result), true, Shrink, Limits);
+}
+
+Expected<Graph> fvs::reduce(Diagram &D, Graph G, bool IsDeterministic,
+                            Budget &Limits) {
+  simplifyMarks(G);
+  if (Error E = mergeBisimilar(D, std::move(G), Limits).moveInto(G))
+    return E;
+  auto *Reduce = IsDeterministic ? reduceDeterministic : reduceNondeterministic;
+  if (Error E = Reduce(D, std::move(G), Limits).moveInto(G))
+    return E;
   return absorbTransientStates(D, std::move(G));
 }
 
@@ -234,4 +256,22 @@ Expected<Graph> fvs::minimize(Diagram &D, Graph G, Budget &Limits) {
   if (!Result || IsExact || Result->numStates() <= Reduced.numStates())
     return Result;
   return Reduced;
+}
+
+Expected<Graph> fvs::reduceToBuchi(Diagram &D, Graph G, Budget &Limits) {
+  if (Error E = trim(std::move(G), Limits).moveInto(G))
+    return E;
+  auto Shrink = [&] {
+    bool IsDeterministic = isDeterministic(D, G);
+    return reduce(D, std::move(G), IsDeterministic, Limits).moveInto(G);
+  };
+  // Each state that goes now is several that are never made.
+  if (G.Accept != Acceptance::inf(0))
+    if (Error E = Shrink())
+      return E;
+  if (auto Prepared = Determinizer::prepare(G, Limits); !Prepared)
+    return Prepared.takeError();
+  if (Error E = Shrink())
+    return E;
+  return G;
 }

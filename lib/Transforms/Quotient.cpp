@@ -10,6 +10,27 @@
 
 using namespace fvs;
 
+/// From this many states on, a quotient keeps their order, since copying them
+/// in any other would miss the cache at each.
+static constexpr StateId LeastKeptInOrder = 4096;
+
+/// Adds \p S to \p Result, with \p NumberOf its targets.
+template <typename Numbering>
+static void copyState(Diagram &D, const Graph &G, StateId S, Numbering NumberOf,
+                      bool KeepsLabels, Graph &Result) {
+  SmallVector<Edge, 64> Edges;
+  for (Edge E : G.edges(S))
+    Edges.push_back({E.On, NumberOf(E.To), E.Marks});
+  if (!KeepsLabels) {
+    mergeParallel(D, Edges);
+  } else if (std::ranges::adjacent_find(Edges, std::greater_equal()) !=
+             Edges.end()) {
+    std::sort(Edges.begin(), Edges.end());
+    Edges.erase(llvm::unique(Edges), Edges.end());
+  }
+  Result.addState(G.isFinal(S), Edges);
+}
+
 Graph fvs::collapse(Diagram &D, const Graph &G,
                     ArrayRef<StateId> Representative, bool KeepsLabels,
                     std::vector<StateId> &Numbers) {
@@ -25,26 +46,15 @@ Graph fvs::collapse(Diagram &D, const Graph &G,
   };
   Graph Result;
   Result.Accept = G.Accept;
+  Result.reserve(G.numStates(), G.numEdges());
   for (StateId S : G.Starts)
     if (NumberOf(S) == Result.Starts.size())
       Result.Starts.push_back(NumberOf(S));
-  SmallVector<Edge, 64> Edges;
   constexpr size_t Ahead = 8;
   for (size_t Next = 0; Next != Order.size();) {
     if (Next + Ahead < Order.size())
       __builtin_prefetch(G.arcs(Order[Next + Ahead]).data());
-    StateId S = Order[Next++];
-    Edges.clear();
-    for (Edge E : G.edges(S))
-      Edges.push_back({E.On, NumberOf(E.To), E.Marks});
-    if (!KeepsLabels) {
-      mergeParallel(D, Edges);
-    } else if (std::ranges::adjacent_find(Edges, std::greater_equal()) !=
-               Edges.end()) {
-      std::sort(Edges.begin(), Edges.end());
-      Edges.erase(llvm::unique(Edges), Edges.end());
-    }
-    Result.addState(G.isFinal(S), Edges);
+    copyState(D, G, Order[Next++], NumberOf, KeepsLabels, Result);
   }
   return Result;
 }
@@ -76,6 +86,33 @@ Expected<Graph> fvs::quotient(Diagram &D, const Graph &G, Budget &Limits) {
     return Representative.takeError();
   std::vector<StateId> Numbers;
   return collapse(D, G, *Representative, ListsSteps, Numbers);
+}
+
+Expected<Graph> fvs::mergeBisimilar(Diagram &D, Graph G, Budget &Limits) {
+  bool ListsSteps = false;
+  std::vector<StateId> Lowest, Numbers;
+  if (Error E = findBisimilar(D, G, {}, ListsSteps, Limits).moveInto(Lowest))
+    return E;
+  if (G.numStates() < LeastKeptInOrder)
+    return collapse(D, G, Lowest, ListsSteps, Numbers);
+  if (ListsSteps && llvm::equal(Lowest, G.states()))
+    return G;
+
+  Numbers = std::move(Lowest);
+  StateId Count = 0;
+  for (auto [S, Number] : llvm::enumerate(Numbers))
+    Number = Number == S ? Count++ : Numbers[Number];
+  auto NumberOf = [&](StateId S) { return Numbers[S]; };
+  Graph Result;
+  Result.Accept = G.Accept;
+  Result.reserve(Count, G.numEdges());
+  llvm::append_range(Result.Starts, llvm::map_range(G.Starts, NumberOf));
+  llvm::sort(Result.Starts);
+  Result.Starts.erase(llvm::unique(Result.Starts), Result.Starts.end());
+  for (StateId S : G.states())
+    if (Numbers[S] == Result.numStates())
+      copyState(D, G, S, NumberOf, ListsSteps, Result);
+  return Result;
 }
 
 /// States with different faults get different colors.

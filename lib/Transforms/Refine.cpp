@@ -5,7 +5,8 @@
 // an edge into another part are looked at again. Branching bisimulation uses
 // the inductive signatures of Martens and Laveaux, "Faster Signature Refinement
 // for Branching Bisimilarity Minimization" (2025), which do not grow along
-// internal edges.
+// internal edges. This is the fastest way on most graphs, and quadratic on
+// some, so past O(m log n) steps Constellations.cpp takes over.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,128 +21,6 @@ static constexpr StateId LeastToGuess = 2048;
 
 static bool isSilent(const Edge &E) {
   return E.On == InternalLabel && !E.Marks;
-}
-
-static bool repeatsLabel(const Diagram &D, const Graph &G) {
-  std::vector<StateId> LastUser(D.numNodes(), NoState);
-  for (StateId S : G.states())
-    for (Graph::Arc A : G.arcs(S))
-      if (std::exchange(LastUser[A.On], S) == S)
-        return true;
-  return false;
-}
-
-static uint64_t scramble(uint64_t Word) {
-  Word *= 0x9E3779B97F4A7C15ULL;
-  return (Word ^ Word >> 32) * 0xBF58476D1CE4E5B9ULL;
-}
-
-/// A hash of the set of edges of \p S, with \p Hashes for their targets.
-static uint64_t hashEdges(const Graph &G, StateId S, const uint32_t *Hashes,
-                          bool MayRepeat, SmallVectorImpl<uint64_t> &Terms) {
-  uint64_t Sum = scramble(Hashes[S] + uint64_t(1));
-  Terms.clear();
-  for (Edge E : G.edges(S))
-    Terms.push_back(scramble((uint64_t(E.On) << 32 | Hashes[E.To]) +
-                             E.Marks * 0xD6E8FEB86659FD93ULL));
-  if (MayRepeat) {
-    std::sort(Terms.begin(), Terms.end());
-    Terms.erase(llvm::unique(Terms), Terms.end());
-  }
-  return std::accumulate(Terms.begin(), Terms.end(), Sum);
-}
-
-/// A round of hashing for a graph with no marks and no repeated label.
-static void hashPlainEdges(const Graph &G, const uint32_t *Old, uint32_t *New) {
-  const Graph::Arc *Next = G.arcs().data();
-  for (StateId S = 0, Size = G.numStates(); S != Size; ++S) {
-    uint64_t Sum = Old[S] + uint64_t(1);
-    for (const Graph::Arc *End = G.arcs(S).end(); Next != End; ++Next) {
-      uint64_t Term =
-          (uint64_t(Next->On) << 32 | Old[Next->To]) * 0x9E3779B97F4A7C15ULL;
-      Sum += Term ^ Term >> 32;
-    }
-    New[S] = Sum * 0xBF58476D1CE4E5B9ULL >> 32;
-  }
-}
-
-/// Numbers the distinct pairs of hashes. Most are often seen to be alone by two
-/// bitmaps, which fit in the cache where a table does not.
-static void numberPairs(ArrayRef<uint32_t> Hashes, ArrayRef<uint32_t> Others,
-                        std::vector<uint32_t> &Numbers) {
-  uint64_t Bits = std::min<uint64_t>(16 * Hashes.size(), INT32_MAX);
-  llvm::BitVector Once(Bits), Twice(Bits);
-  for (uint64_t Hash : Hashes)
-    (Once.test(Hash * Bits >> 32) ? Twice : Once).set(Hash * Bits >> 32);
-
-  InternTable Table(2);
-  SmallVector<uint32_t, 128> Keys, Ids, Waiting;
-  Numbers.assign(Hashes.size(), NoState);
-  for (size_t S = 0; S != Hashes.size(); ++S) {
-    if (Twice.test(Hashes[S] * Bits >> 32)) {
-      Waiting.push_back(S);
-      Keys.append({Hashes[S], Others[S]});
-    }
-    if (Waiting.size() != 64 && S + 1 != Hashes.size())
-      continue;
-    Table.insertAll(Keys, {}, Ids);
-    for (auto [State, Id] : llvm::zip_equal(Waiting, Ids))
-      Numbers[State] = Id;
-    Keys.clear();
-    Ids.clear();
-    Waiting.clear();
-  }
-  uint32_t Next = Table.size();
-  for (uint32_t &Number : Numbers)
-    Number = Number == NoState ? Next++ : Number;
-}
-
-/// Hashes each state's future, one step deeper in each round, while that tells
-/// many more states apart. Bisimilar states get the same color; a collision
-/// only leaves work for the refinement. A round needs no table, and so is many
-/// times faster than a round of that.
-static void guessColors(const Diagram &D, const Graph &G,
-                        std::vector<uint32_t> &Colors) {
-  size_t Size = G.numStates();
-  bool MayRepeat = repeatsLabel(D, G);
-  std::vector<uint32_t> Hashes(Size), Others(Size);
-  for (StateId S : G.states())
-    Hashes[S] = G.isFinal(S);
-  SmallVector<uint64_t, 32> Terms;
-
-  bool OnlyAscends = llvm::all_of(G.states(), [&](StateId S) {
-    return llvm::all_of(G.arcs(S), [&](Graph::Arc A) { return A.To > S; });
-  });
-  if (OnlyAscends)
-    for (StateId S : llvm::reverse(G.states())) {
-      uint64_t Hash = hashEdges(G, S, Hashes.data(), MayRepeat, Terms);
-      Hashes[S] = Hash >> 32;
-      Others[S] = Hash;
-    }
-  // The bits that the hashes hit estimate how many differ.
-  llvm::BitVector Hit(std::min<uint64_t>(4 * Size, INT32_MAX));
-  size_t Distinct = OnlyAscends ? 0 : 1;
-  for (unsigned Round = 0; !OnlyAscends && Round != 48; ++Round) {
-    if (!MayRepeat && !G.hasMarks())
-      hashPlainEdges(G, Hashes.data(), Others.data());
-    else
-      for (StateId S : G.states())
-        Others[S] = hashEdges(G, S, Hashes.data(), MayRepeat, Terms) >> 32;
-    Hashes.swap(Others);
-    if (Round % 2 == 0 && Distinct < Size / 8)
-      continue;
-    Hit.reset();
-    uint64_t Bits = Hit.size();
-    for (uint64_t Hash : Hashes)
-      Hit.set(Hash * Bits >> 32);
-    size_t Before = std::exchange(Distinct, Hit.count());
-    // If all differ, they hit 4 (1 - e^(-1/4)) bits for each state.
-    bool AllDiffer = Distinct > Size * 0.882;
-    bool IsSlow = Round >= 8 && Distinct < Size / 16;
-    if (AllDiffer || Distinct <= Before + Before / (IsSlow ? 4 : 100))
-      break;
-  }
-  numberPairs(Hashes, Others, Colors);
 }
 
 namespace {
@@ -186,6 +65,8 @@ private:
   Diagram &D;
   const Graph &G;
   Matching How;
+  /// How many more edges may be looked at.
+  int64_t Allowance;
   std::vector<Block> Blocks;
   std::vector<StateId> Order, Moved, Stale;
   std::vector<uint32_t> BlockOf, Position, StaleBlocks, SignatureIds, PartEnds;
@@ -216,8 +97,11 @@ Sources::Sources(const Graph &G, Filter Counts)
 
 Refiner::Refiner(Diagram &D, const Graph &G, Matching How,
                  std::vector<uint32_t> Colors, uint32_t NumColors)
-    : D(D), G(G), How(How), Blocks(NumColors), Order(G.numStates()),
-      BlockOf(std::move(Colors)), Position(G.numStates()) {
+    : D(D), G(G), How(How), Allowance((int64_t(G.numStates()) + G.numEdges()) *
+                                          2 * llvm::bit_width(G.numStates()) +
+                                      4096),
+      Blocks(NumColors), Order(G.numStates()), BlockOf(std::move(Colors)),
+      Position(G.numStates()) {
   for (uint32_t B : BlockOf)
     ++Blocks[B].End;
   uint32_t Begin = 0;
@@ -308,9 +192,11 @@ Error Refiner::split(uint32_t B, Budget &Limits) {
   uint32_t Begin = Blocks[B].Begin;
   if (How == Matching::Branching) {
     for (uint32_t I = 0; I != Blocks[B].NumStale; ++I)
-      for (StateId S : Silent.of(Order[Begin + I]))
+      for (StateId S : Silent.of(Order[Begin + I])) {
+        --Allowance;
         if (BlockOf[S] == B)
           markStale(S);
+      }
     // The target of a silent edge comes before its source.
     auto First = Order.begin() + Begin;
     std::sort(First, First + Blocks[B].NumStale);
@@ -326,6 +212,7 @@ Error Refiner::split(uint32_t B, Budget &Limits) {
     if (I + Ahead < Order.size())
       __builtin_prefetch(G.arcs(Order[I + Ahead]).data());
     SignatureIds.push_back(signature(Order[I]));
+    Allowance -= 1 + G.arcs(Order[I]).size();
   }
   if (Signatures.size() > 1 || Blocks[B].NumStale != Blocks[B].size())
     divide(B);
@@ -409,6 +296,9 @@ Error Refiner::run(Budget &Limits) {
   }
   std::vector<uint32_t> Round;
   while (!StaleBlocks.empty()) {
+    if (Allowance < 0 && How != Matching::Overlapping)
+      return refineByConstellations(G, Actions, How == Matching::Branching,
+                                    BlockOf, Limits);
     Round.clear();
     Round.swap(StaleBlocks);
     for (uint32_t B : Round) {
@@ -433,7 +323,7 @@ Error Refiner::run(Budget &Limits) {
 }
 
 std::vector<StateId> Refiner::representatives() {
-  Order.assign(Blocks.size(), NoState);
+  Order.assign(G.numStates(), NoState);
   for (auto [S, B] : llvm::enumerate(BlockOf))
     B = Order[B] = std::min<StateId>(Order[B], S);
   return std::move(BlockOf);
@@ -446,14 +336,16 @@ Expected<std::vector<StateId>> fvs::refine(Diagram &D, const Graph &G,
   if (!G.numStates())
     return Colors;
   if (How == Matching::Disjoint && Colors.empty() &&
-      G.numStates() >= LeastToGuess)
-    guessColors(D, G, Colors);
+      G.numStates() >= LeastToGuess) {
+    Colors = guessBisimilar(D, G);
+    if (confirmBisimilar(G, Colors))
+      return Colors;
+    uint32_t Next = 0;
+    for (auto [S, Lowest] : llvm::enumerate(Colors))
+      Lowest = Lowest == S ? Next++ : Colors[Lowest];
+  }
   Colors.resize(G.numStates());
   uint32_t NumColors = *llvm::max_element(Colors) + 1;
-  if (NumColors == G.numStates()) {
-    std::iota(Colors.begin(), Colors.end(), 0);
-    return Colors;
-  }
   Refiner Blocks(D, G, How, std::move(Colors), NumColors);
   if (Error E = Blocks.run(Limits))
     return E;

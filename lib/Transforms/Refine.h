@@ -25,6 +25,19 @@ Expected<std::vector<StateId>> refine(Diagram &D, const Graph &G, Matching How,
                                       std::vector<uint32_t> Colors,
                                       Budget &Limits);
 
+/// For each state, the lowest that may be bisimilar to it, where any two labels
+/// are equal or disjoint.
+std::vector<StateId> guessBisimilar(const Diagram &D, const Graph &G);
+/// Whether that guess is right, after a few repairs. It stays a guess if not.
+bool confirmBisimilar(const Graph &G, std::vector<StateId> &Lowest);
+
+/// As refine(), in O(m log n) steps, but slower ones. It splits \p Blocks,
+/// which has a color for each state. \p Actions is empty, or has a number for
+/// each edge that stands for its label and marks.
+Error refineByConstellations(const Graph &G, ArrayRef<uint32_t> Actions,
+                             bool IsBranching, std::vector<uint32_t> &Blocks,
+                             Budget &Limits);
+
 /// Strong bisimulation by the quickest way that the labels allow. \p ListsSteps
 /// is set as LetterClasses::listsSteps() says.
 Expected<std::vector<StateId>> findBisimilar(Diagram &D, const Graph &G,
@@ -35,6 +48,9 @@ Expected<std::vector<StateId>> findBisimilar(Diagram &D, const Graph &G,
 /// gets the new number of each representative, or NoState.
 Graph collapse(Diagram &D, const Graph &G, ArrayRef<StateId> Representative,
                bool KeepsLabels, std::vector<StateId> &Numbers);
+
+/// The quotient of a graph whose states are all reachable.
+Expected<Graph> mergeBisimilar(Diagram &D, Graph G, Budget &Limits);
 
 /// Shrinks the trimmed \p G by bisimulation and, unless it \p IsDeterministic,
 /// by simulation. The language stays.

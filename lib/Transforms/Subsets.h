@@ -51,8 +51,7 @@ public:
     /// path for just the traces for which the graph has one.
     Subsets,
     /// Miyano and Hayashi's, for a weak graph. A tagged state has a run that
-    /// has
-    /// stayed in accepting components since the last mark.
+    /// has stayed in accepting components since the last mark.
     Breakpoints,
     Trees
   };
@@ -88,6 +87,7 @@ private:
   void addEdge(Label On, ArrayRef<TaggedMove> Moves,
                SmallVectorImpl<Edge> &Edges);
   void dropSimulated();
+  Expected<Graph> keepLastComponents(Graph Made, Budget &Limits);
 
   Diagram &D;
   const Graph &G;

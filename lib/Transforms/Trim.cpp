@@ -35,6 +35,7 @@ static Graph renumber(const Graph &G, ArrayRef<StateId> Order) {
     Numbers[S] = Number;
   Graph Result;
   Result.Accept = G.Accept;
+  Result.reserve(Order.size(), G.numEdges());
   llvm::BitVector IsStart(Order.size());
   for (StateId S : G.Starts)
     if (Numbers[S] != NoState && !IsStart.test(Numbers[S]))

@@ -1,6 +1,7 @@
 //===- BisimulationTest.cpp - Quotients against their definitions ---------===//
 
 #include "fvs/Transforms/Bisimulation.h"
+#include "../../lib/Transforms/Refine.h"
 #include "Languages.h"
 #include "fvs/Transforms/Determinize.h"
 #include "fvs/Transforms/Trim.h"
@@ -119,6 +120,35 @@ TEST_F(BisimulationTest, SmallGraphs) {
     for (Bisimulation Kind : {Bisimulation::Strong, Bisimulation::Branching,
                               Bisimulation::Divergence})
       expectQuotient(D, G, Kind);
+  }
+}
+
+/// The passes turn to this only on rare graphs, so it is called directly.
+TEST_F(BisimulationTest, Constellations) {
+  for (unsigned Seed = 0; Seed != scaled(2000) && !HasFailure(); ++Seed) {
+    SCOPED_TRACE(Seed);
+    Random.seed(Seed);
+    Graph G;
+    for (StateId S = 0, Size = 1 + below(Seed % 8 ? 12 : 60); S != Size; ++S) {
+      G.addState(Seed % 3 && !below(6));
+      for (unsigned N = below(4); N; --N)
+        if (below(2))
+          G.addEdge(D.equals(0, below(1 + Seed % 2)), below(Size));
+        else if (S)
+          G.addEdge(InternalLabel, below(16) ? below(S) : S);
+    }
+    for (Bisimulation Kind : {Bisimulation::Strong, Bisimulation::Divergence}) {
+      std::vector<unsigned> Wanted = classesOf(G, Kind);
+      // It may start from any partition that is coarser than the result.
+      std::vector<uint32_t> Blocks;
+      for (unsigned Class : Wanted)
+        Blocks.push_back(Class % (1 + Seed % 5 / 2));
+      cantFail(refineByConstellations(G, {}, Kind != Bisimulation::Strong,
+                                      Blocks, Limits));
+      for (StateId S : G.states())
+        for (StateId Other = 0; Other != S; ++Other)
+          ASSERT_EQ(Blocks[S] == Blocks[Other], Wanted[S] == Wanted[Other]);
+    }
   }
 }
 

@@ -122,6 +122,10 @@ TEST_F(RandomGraphTest, EveryPassKeepsItsMeaning) {
     expectLanguage(G, InG);
     expectLanguage(cantFail(trim(G, Limits)), InG);
     expectLanguage(cantFail(toBuchi(G, Limits)), InG);
+    Graph Buchi = cantFail(reduceToBuchi(L, G, Limits));
+    EXPECT_TRUE(Buchi.Accept.isConstant() ||
+                Buchi.Accept == Acceptance::inf(0));
+    expectLanguage(Buchi, InG);
     expectLanguage(cantFail(minimize(L, G, Limits)), InG);
     expectLanguage(cantFail(intersect(L, {&G, &H}, Limits)),
                    [&](const Trace &T) { return InG(T) && allows(H, T); });

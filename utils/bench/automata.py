@@ -133,8 +133,14 @@ def finite(folder: Path) -> None:
 
 
 def huge(folder: Path) -> None:
+    table = finite_table()
     save(folder, "a", nth_from_end(23))
-    race_finite(finite_table(), folder, "letter 23 from the end", "determinize,minimize", 40)
+    race_finite(table, folder, "letter 23 from the end", "determinize,minimize", 60)
+    save(folder, "a", random_dfa(10**7, 2, 2))
+    race_finite(table, folder, "random, 10,000,000 states", "minimize", 60)
+    save(folder, "a", random_dfa(3400, 4, 3))
+    save(folder, "b", random_dfa(3400, 4, 4))
+    race_finite(table, folder, "random, 3,400 states, 4 letters", "product", 60)
 
 
 def random_buchi(states: int, density: float, seed: int, deterministic: bool = False) -> str:
@@ -165,6 +171,7 @@ def omega_cases(folder: Path) -> Iterator[tuple[str, str, str, str]]:
     yield "reduce", "random, 1,000 states", random_buchi(1000, 1.6, 1), ""
     yield "reduce", "random, 10,000 states", random_buchi(10**4, 1.6, 1), ""
     yield "reduce", "deterministic, 10,000 states", random_buchi(10**4, 1, 1, True), ""
+    yield "reduce", "random, 300,000 states", random_buchi(3 * 10**5, 1.6, 1), ""
     yield "complement", "300 from LTL", formulas, ""
     yield "complement", "100 random, 15 states", "".join(
         random_buchi(15, 1.6, seed) for seed in range(100)), ""

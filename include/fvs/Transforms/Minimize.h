@@ -17,6 +17,10 @@ namespace fvs {
 /// edges.
 Expected<Graph> minimize(Diagram &D, Graph G, Budget &Limits);
 
+/// The same traces with the condition Inf(0), True or False, and reduced by
+/// simulation. A Büchi automaton never grows. G has no internal edges.
+Expected<Graph> reduceToBuchi(Diagram &D, Graph G, Budget &Limits);
+
 } // namespace fvs
 
 #endif // FVS_TRANSFORMS_MINIMIZE_H

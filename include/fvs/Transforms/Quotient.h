@@ -11,9 +11,7 @@ namespace fvs {
 /// Merges the states that are strongly bisimilar, final flags and marks
 /// included, and then parallel edges, unless G lists its steps one by one. For
 /// a trimmed deterministic graph without marks, that is the minimal automaton.
-/// A state is looked at again only when a successor moves to the smaller part
-/// of a split block, so this takes O(m d log n) for m edges and at most d from
-/// one state.
+/// It takes O(m log n) for m edges, unless the labels overlap in many ways.
 Expected<Graph> quotient(Diagram &D, const Graph &G, Budget &Limits);
 
 /// The graph of the states that \p Representative maps the others to, reachable

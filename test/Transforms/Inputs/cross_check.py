@@ -21,28 +21,49 @@ def must(script: str) -> None:
         sys.exit(f"failed: {script}")
 
 
-def spot(count: int, seed: int) -> None:
-    def ours(passes: str) -> str:
-        return f"'fvs-opt %H --from hoa --verify-each -passes=\"{passes}\" --emit=hoa >%O'"
+def ours(passes: str) -> str:
+    return f"'fvs-opt %H --from hoa --verify-each -passes=\"{passes}\" --emit=hoa >%O'"
 
+
+def agree(own: str, theirs: str) -> None:
+    if run(own + " >/dev/null 2>&1") != run(theirs):
+        sys.exit(f"these disagree: {own}; {theirs}")
+
+
+def check_pair() -> None:
+    """The jobs that take two inputs, on a.hoa and b.hoa."""
+    must("fvs-opt a.hoa b.hoa -passes=product --emit=hoa >both.hoa && "
+         "autfilt a.hoa --product=b.hoa | autfilt -q --equivalent-to=both.hoa && "
+         "fvs compare --included both.hoa b.hoa >/dev/null && "
+         "autfilt --small a.hoa >small.hoa && fvs compare a.hoa small.hoa >/dev/null")
+    agree("fvs compare --included a.hoa b.hoa", "autfilt -q a.hoa --included-in=b.hoa")
+
+    # A check also counts the runs that get stuck, so the system has none.
+    must("autfilt a.hoa --remove-ap=p1 --remove-dead-states >system.hoa && "
+         "autfilt b.hoa --remove-ap=p1 >hidden.hoa && "
+         "fvs-opt b.hoa '-passes=project<hide=p1>' --emit=hoa | "
+         "autfilt -q --equivalent-to=hidden.hoa")
+    if run("autfilt -q system.hoa --is-empty"):
+        check = "fvs check --only rule --system system system.hoa b.hoa"
+        agree(check, "autfilt -q system.hoa --included-in=b.hoa")
+        agree(check + " ghost.fvs", "autfilt -q system.hoa --included-in=hidden.hoa")
+
+
+def spot(count: int, seed: int) -> None:
+    Path("ghost.fvs").write_text("ghost p1;\n")
     kinds = ["-A Buchi -Q3..8 -e0.15 -S 2", "-A 'generalized-Buchi 0..3' -Q2..6 -e0.2 -a0.4 2",
              "-A 'random 1..4' -Q2..4 -e0.3 -a0.3 2", "-A 'parity rand rand 2..5' -Q3..9 -D 3"]
     for kind in kinds:
         must(f"randaut -n{count} --seed={seed} {kind} >all.hoa")
-        same = ["", "trim", "minimize", "determinize", "determinize,minimize", "bisim<strong>"]
+        same = ["", "trim", "minimize", "determinize", "determinize,minimize", "buchi",
+                "bisim<strong>"]
         must(f"autcross -q -F all.hoa --language-preserved {' '.join(map(ours, same))}")
         must(f"autcross -q -F all.hoa 'autfilt --complement' {ours('complement')}")
         automata = Path("all.hoa").read_text().split("--END--\n")[:-1]
         for first, second in zip(automata, automata[1:]):
             Path("a.hoa").write_text(first + "--END--\n")
             Path("b.hoa").write_text(second + "--END--\n")
-            must("fvs-opt a.hoa b.hoa -passes=product --emit=hoa >both.hoa && "
-                 "autfilt a.hoa --product=b.hoa | autfilt -q --equivalent-to=both.hoa && "
-                 "fvs compare --included both.hoa b.hoa >/dev/null && "
-                 "autfilt --small a.hoa >small.hoa && fvs compare a.hoa small.hoa >/dev/null")
-            if run("fvs compare --included a.hoa b.hoa >/dev/null") != run(
-                    "autfilt -q a.hoa --included-in=b.hoa"):
-                sys.exit("fvs compare and autfilt disagree on a.hoa and b.hoa")
+            check_pair()
 
 
 def openfst(count: int, seed: int) -> None:
@@ -66,9 +87,7 @@ def openfst(count: int, seed: int) -> None:
             must(f"fstcompile --acceptor ours.att | {canonical} | fstequivalent - {theirs}.fst")
         must("fvs-opt a.att -passes=minimize --emit=att | fstcompile --acceptor | "
              "fstisomorphic - a.fst")
-        if run("fvs compare --included a.att b.att >/dev/null") != run(
-                "test -z \"$(fstprint less.fst)\""):
-            sys.exit("fvs compare and fstdifference disagree on a.att and b.att")
+        agree("fvs compare --included a.att b.att", 'test -z "$(fstprint less.fst)"')
 
 
 if __name__ == "__main__":
