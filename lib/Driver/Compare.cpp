@@ -35,9 +35,12 @@ struct Side {
   /// A trace that only this side has.
   std::optional<Trace> Own;
 
-  /// Whether its names get their meaning from the other file.
-  bool isBare() const {
-    return automatonFormatOf(Extension) || Extension == "dot";
+  /// Whether it shares its names with the \p Other file. Source text may name a
+  /// Mealy machine's events, and the IR and WSAT declare their own.
+  bool isBare(const Side &Other) const {
+    return automatonFormatOf(Extension) ||
+           ((Extension == "dot" || Extension == "gv") &&
+            Other.Extension != "air" && Other.Extension != "spec");
   }
 };
 
@@ -88,7 +91,7 @@ Error Comparison::chooseTraces() {
 
 Error Comparison::load() {
   A.C = B.C = &C;
-  if (A.isBare() || B.isBare() || A.Path == B.Path)
+  if (A.isBare(B) || B.isBare(A) || A.Path == B.Path)
     return loadFiles(C);
   Second = std::make_unique<Compilation>();
   B.C = Second.get();
@@ -116,12 +119,12 @@ static bool isFrom(Compilation &C, const Unit &U, StringRef Path) {
 
 Error Comparison::select(Side &S, ArrayRef<std::string> Names) {
   const Side &Other = &S == &A ? B : A;
-  bool IsShared = !Second && (S.isBare() || Other.isBare());
+  bool IsShared = !Second && (S.isBare(Other) || Other.isBare(S));
   std::vector<const Unit *> Rules, Systems, Named;
   llvm::SmallPtrSet<const Unit *, 8> Operands;
   for (const Unit *U : S.C->M.all<Unit>()) {
     if (IsShared &&
-        (S.isBare() ? !isFrom(C, *U, S.Path) : isFrom(C, *U, Other.Path)))
+        (S.isBare(Other) ? !isFrom(C, *U, S.Path) : isFrom(C, *U, Other.Path)))
       continue;
     (U->isSystem() ? Systems : Rules).push_back(U);
     if (llvm::is_contained(Names, U->Name))
