@@ -390,15 +390,17 @@ Error SystemDrawing::addStates() {
     State Now(M.Ctx.parts(Key));
     Lines Faults;
     for (const Successor &Made : Sys->successors(Now)) {
-      if (Made.Fault && Made.Fault->K != Failure::ModelError)
+      bool IsUnlisted = Made.Fault && Made.Fault->K != Failure::ModelError;
+      if (IsUnlisted && Distance != Opts.Depth)
         return limitError("cannot list the steps of '" + U.Name +
                           "': " + Made.describeFault(M.Ctx) +
                           "; draw its transitions with --as source, or slice "
                           "it with a machine");
-      if (Made.Fault) {
+      if (Made.Fault && !IsUnlisted) {
         llvm::append_range(
             Faults, describeFault({.Message = Made.describeFault(M.Ctx)}));
-      } else if (Distance == Opts.Depth && NodeOf(Made.To) == Found.size()) {
+      } else if (Distance == Opts.Depth &&
+                 (IsUnlisted || NodeOf(Made.To) == Found.size())) {
         P.Nodes[From].IsCutOff = true;
       } else {
         if (Error E = Add(Made.To, &Now, Distance + 1))

@@ -47,8 +47,14 @@ static Expected<Counterexample> readTrace(Compilation &C, StringRef Path) {
     return limitError("the trace has more than " + Twine(MaxTraceLength) +
                       " steps");
   };
-  if (Error E = readLog(C.M, {.Path = Path.str()}, Summary, Consume))
-    return E;
+  if (Error E = readLog(C.M, {.Path = Path.str()}, Summary, Consume)) {
+    if (!E.isA<InputError>() ||
+        !llvm::sys::path::extension(Path).starts_with_insensitive(".json"))
+      return E;
+    C.Diags.report(std::move(E));
+    C.Diags.note({}, "--counterexample takes the output of 'fvs check --json'");
+    return llvm::make_error<ReportedError>();
+  }
   for (StringRef Name : Summary.Undeclared)
     C.Diags.warning({}, "the trace has the undeclared event '" + Name + "'");
   return Result;
