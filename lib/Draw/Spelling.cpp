@@ -37,7 +37,8 @@ void Wrapper::add(StringRef Word, bool AfterSpace, bool IsItalic) {
                                  (IsGoodPlace && Width > GoodWidth)
                            : Width > MostWordLength;
   if (Breaks && Width && !Fits) {
-    if ((IsFull = Result.size() == MostLines)) {
+    if (Result.size() == MostLines) {
+      IsFull = true;
       Result.back() = Result.back() + Line(" …");
       return;
     }

@@ -107,7 +107,8 @@ static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
       continue;
 
     Counterexample Result = {
-        .Title = Name.empty() ? Check : Check + " " + Name + " fails",
+        .Title =
+            Name.empty() ? Check : (Twine(Check) + " " + Name + " fails").str(),
         .Detail = Get("detail"),
         .Ends = llvm::StringSwitch<Counterexample::Goal>(Check)
                     .Case("deadlock", Counterexample::Deadlock)

@@ -60,7 +60,7 @@ static void joinLinks(std::vector<Token> &Tokens) {
       Token *Minus =
           I && !T.AfterSpace && Tokens[I - 1].is("-") ? &T - 1 : nullptr;
       if (Minus)
-        Minus->Text = StringRef(Minus->Text.data(), 2);
+        Minus->Text = StringRef(Minus->Text.begin(), 2);
       Open.push_back(Minus);
     } else if (T.is("]") && !Open.empty()) {
       if (Token *Minus = Open.pop_back_val(); Minus && Tokens[I + 1].is("["))
