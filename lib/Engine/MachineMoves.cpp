@@ -123,7 +123,8 @@ void MachineSystem::emit(const Plan &P, const Joint &J, MoveSink Sink) {
   if (Made.Fault)
     return Sink(Made, {});
   Made.Marks |= P.Marks;
-  Sink(Made, writesOf(P, J));
+  if (SmallVector<Write, 8> Writes = writesOf(P, J); !breaksRule(P, Writes))
+    Sink(Made, Writes);
 }
 
 void MachineSystem::joinWith(Joints &All, const Joints &Own) {

@@ -132,6 +132,27 @@ bool MachineSystem::changesSignals(const Plan &P, const Joint &J,
   });
 }
 
+/// Whether the signals after a step leave some rule no way to go on or to end.
+bool MachineSystem::breaksRule(const Plan &P, ArrayRef<Write> Writes) {
+  if (Signals.empty())
+    return false;
+  LaterView After(*this, *From, Writes);
+  llvm::SaveAndRestore<StateView *> Later(From, &After);
+  bool IsBroken = false;
+  forEachRunning(Root, P.Cells, [&](unsigned Index) {
+    const Leaf &L = Leaves[Index];
+    if (L.Of->Watched.empty() || L.IsInterleaved)
+      return;
+    std::optional<Failure> Fault;
+    std::vector<SignalValue> Shown = signalsIn({}, L.Of->Watched, Fault);
+    const Graph &G = cast<Automaton>(L.Of->Sys->unit()).G;
+    IsBroken |= !Fault && llvm::none_of(G.edges(After.read(L.FirstSlot, {})), [&](Edge E) {
+      return canHoldWith(M, E.On, Shown);
+    });
+  });
+  return IsBroken;
+}
+
 /// The moves of a rule at a step with no event.
 MachineSystem::Joints MachineSystem::otherSteps(unsigned Index, const Plan &P) {
   const Leaf &L = Leaves[Index];

@@ -5,6 +5,7 @@
 #include "fvs/Engine/Models.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace fvs;
 
@@ -18,6 +19,7 @@ struct MachineSystem::Names {
   llvm::DenseMap<const Variable *, unsigned> Cells;
   llvm::DenseMap<const Unit *, Operand *> Operands;
   size_t NumParts = 0, Depth = 0;
+  bool IsInterleaved = false;
 
   const Expr *apply(Context &Ctx, const Expr *E) const {
     return ExprBuilder(Ctx, E->Loc).rewrite(E, [&](const Expr &Leaf) {
@@ -101,7 +103,7 @@ Error MachineSystem::buildReference(const Term &T, Names &Known, bool TakesAll,
   }
   P.LeafIndex = Leaves.size();
   P.IsNullable = O->IsNullable;
-  Leaves.push_back({.Of = O, .TakesAll = TakesAll});
+  Leaves.push_back({.Of = O, .TakesAll = TakesAll, .IsInterleaved = Known.IsInterleaved});
   return Error::success();
 }
 
@@ -136,6 +138,7 @@ Error MachineSystem::build(const Term &T, Names &Known, unsigned Cell,
 
   bool IsParallel = T.K <= Term::Interleaved;
   HasControl |= !IsParallel;
+  llvm::SaveAndRestore Inside(Known.IsInterleaved, Known.IsInterleaved || T.K == Term::Interleaved);
   unsigned Shared = P.EndCell;
   for (const Term &Inner : T.Operands) {
     Part &Built = P.Operands.emplace_back();

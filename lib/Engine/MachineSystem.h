@@ -60,6 +60,8 @@ private:
     unsigned FirstSlot = 0;
     /// Whether it runs from start to end, and takes every visible step.
     bool TakesAll = false;
+    /// Whether it is in a `|||`, so that steps may pass it by.
+    bool IsInterleaved = false;
     unsigned FirstCondition = 0, FirstMark = 0;
     /// The marks for its moves, and for its being left behind.
     MarkSet Moved = 0, Left = 0;
@@ -161,6 +163,7 @@ private:
   Label withSignals(Label On, Step Taken, const Plan &P,
                     std::optional<Failure> &Fault);
   bool changesSignals(const Plan &P, const Joint &J, const Operand &Rule);
+  bool breaksRule(const Plan &P, ArrayRef<Write> Writes);
   Joints otherSteps(unsigned Index, const Plan &P);
 
   Part Root;

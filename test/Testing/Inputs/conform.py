@@ -109,9 +109,10 @@ def main() -> None:
         has_view = seed % 2 == 0
         model = folder / f"m{seed}.model"
         model.write_text(spell(edges, has_view, seed % 4 > 1))
-        options = [[], ["--strategy", "short"], ["--online", "--steps", "200"]][seed % 3]
-        code, _, output = run(model, edges, seed, *options)
+        options = ["", "--strategy short", "--online --steps 200", "--hyperstates", ""][seed % 5]
+        code, _, output = run(model, edges, seed, *options.split())
         assert code == 0, (seed, output)
+        assert "no final state" not in output, (seed, output)
 
         mutate(edges, draw, has_view)
         code, coverage, output = run(model, edges, seed)
@@ -122,7 +123,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "--serve":
-        serve([tuple(edge) for edge in json.loads(Path(sys.argv[2]).read_text())],
+        serve([(a, b, c, d) for a, b, c, d in json.loads(Path(sys.argv[2]).read_text())],
               random.Random(sys.argv[3]))
     else:
         main()
