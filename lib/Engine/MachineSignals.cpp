@@ -146,9 +146,10 @@ bool MachineSystem::breaksRule(const Plan &P, ArrayRef<Write> Writes) {
     std::optional<Failure> Fault;
     std::vector<SignalValue> Shown = signalsIn({}, L.Of->Watched, Fault);
     const Graph &G = cast<Automaton>(L.Of->Sys->unit()).G;
-    IsBroken |= !Fault && llvm::none_of(G.edges(After.read(L.FirstSlot, {})), [&](Edge E) {
-      return canHoldWith(M, E.On, Shown);
-    });
+    IsBroken |= !Fault && llvm::none_of(G.edges(After.read(L.FirstSlot, {})),
+                                        [&](Edge E) {
+                                          return canHoldWith(M, E.On, Shown);
+                                        });
   });
   return IsBroken;
 }

@@ -103,7 +103,8 @@ Error MachineSystem::buildReference(const Term &T, Names &Known, bool TakesAll,
   }
   P.LeafIndex = Leaves.size();
   P.IsNullable = O->IsNullable;
-  Leaves.push_back({.Of = O, .TakesAll = TakesAll, .IsInterleaved = Known.IsInterleaved});
+  Leaves.push_back(
+      {.Of = O, .TakesAll = TakesAll, .IsInterleaved = Known.IsInterleaved});
   return Error::success();
 }
 
@@ -138,7 +139,8 @@ Error MachineSystem::build(const Term &T, Names &Known, unsigned Cell,
 
   bool IsParallel = T.K <= Term::Interleaved;
   HasControl |= !IsParallel;
-  llvm::SaveAndRestore Inside(Known.IsInterleaved, Known.IsInterleaved || T.K == Term::Interleaved);
+  llvm::SaveAndRestore Inside(Known.IsInterleaved,
+                              Known.IsInterleaved || T.K == Term::Interleaved);
   unsigned Shared = P.EndCell;
   for (const Term &Inner : T.Operands) {
     Part &Built = P.Operands.emplace_back();
