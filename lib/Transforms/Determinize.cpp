@@ -15,6 +15,8 @@ using namespace fvs;
 static constexpr size_t MostParts = 32;
 /// A larger result is not reduced.
 static constexpr StateId MostReduced = 1 << 14;
+/// With so few states, a second construction has too little to gain.
+static constexpr StateId SmallEnough = 12;
 
 Expected<std::optional<Graph>>
 fvs::determinizeIfSimple(Diagram &D, Graph G, uint64_t Small, Budget &Limits) {
@@ -105,8 +107,11 @@ static Expected<Graph> determinizeBest(Diagram &D, const Graph &G,
     if (Error E =
             takeLimit(determinizeWhole(D, G, Trial).moveInto(Whole), Ignored))
       return E;
-    if (Whole && Whole->numStates() <= G.numStates())
+    if (Whole && Whole->numStates() <= std::max(SmallEnough, G.numStates()))
       return std::move(*Whole);
+    if (Whole)
+      Trial.MaxStates =
+          std::min<uint64_t>(Most, Whole->numStates() * uint64_t(2));
     if (Error E = takeLimit(
             determinizeParts(D, G, Parts, Trial).moveInto(United), Ignored))
       return E;

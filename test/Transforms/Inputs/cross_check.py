@@ -58,7 +58,9 @@ def spot(count: int, seed: int) -> None:
         same = ["", "trim", "minimize", "determinize", "determinize,minimize", "buchi",
                 "bisim<strong>"]
         must(f"autcross -q -F all.hoa --language-preserved {' '.join(map(ours, same))}")
-        must(f"autcross -q -F all.hoa 'autfilt --complement' {ours('complement')}")
+        # In one step, Spot 2.16 gives up on some conditions with Fin.
+        must("autcross -q -F all.hoa 'autfilt -G -D %H | autfilt --complement >%O' "
+             + ours("complement"))
         automata = Path("all.hoa").read_text().split("--END--\n")[:-1]
         for first, second in zip(automata, automata[1:]):
             Path("a.hoa").write_text(first + "--END--\n")
