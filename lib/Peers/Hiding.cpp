@@ -41,10 +41,11 @@ static void replaceArguments(ExprBuilder B, Transition &T,
   });
 }
 
-/// Drops the constant parts of the guard, and returns whether it can hold.
-static bool foldGuard(Context &Ctx, Transition &T) {
+/// Drops the constant parts of \p Whole, which is null if nothing is left, and
+/// returns whether it can hold.
+static bool foldTest(Context &Ctx, const Expr *&Whole) {
   Conjuncts Tests;
-  addConjuncts(T.Guard, Tests);
+  addConjuncts(Whole, Tests);
   Environment Nothing;
   bool CanHold = true;
   llvm::erase_if(Tests, [&](const Expr *Test) {
@@ -52,7 +53,7 @@ static bool foldGuard(Context &Ctx, Transition &T) {
     CanHold &= Known != 0;
     return Known.has_value();
   });
-  T.Guard = Tests.empty() ? nullptr : ExprBuilder(Ctx).conjunction(Tests);
+  Whole = Tests.empty() ? nullptr : ExprBuilder(Ctx).conjunction(Tests);
   return CanHold;
 }
 
@@ -86,7 +87,7 @@ Expected<GuardedAutomaton> peers::fixRoutes(Context &Ctx,
               if (Tests.size() > 1)
                 T.Guard = B.conjunction(Tests);
               replaceArguments(B, T, Values);
-              if (foldGuard(Ctx, T))
+              if (foldTest(Ctx, T.Guard))
                 Result.Transitions.push_back(std::move(T));
               return Error::success();
             }))
@@ -116,11 +117,13 @@ private:
   StateId number(StateId At, Holdings Held);
   void findNeeded();
   void findMovable();
+  void findTested();
   bool isNeeded(const Stmt &Part) const;
   void hide(Transition &T);
   bool bind(const Expr *Symbol, const Expr *Val, Transition &T, Holdings &Held);
   void bindSymbols(Transition &T, Holdings &Held);
   bool addStep(StateId From, Edge E);
+  const Expr *whenFinal(StateId At);
 
   const Skeleton &S;
   Post &Mail;
@@ -131,7 +134,7 @@ private:
   std::vector<const Variable *> Movable;
   llvm::DenseMap<const Variable *, unsigned> Slots;
   llvm::DenseSet<const Variable *> Needed, Symbols;
-  /// Read by hidden guards, which a constant in them may decide.
+  /// Read by hidden guards and by `accepting`, which constants may decide.
   llvm::DenseSet<const Variable *> Tested;
   std::vector<std::pair<StateId, Holdings>> States;
   std::map<std::vector<uintptr_t>, StateId> Numbers;
@@ -228,6 +231,18 @@ void Hiding::findMovable() {
     }
 }
 
+void Hiding::findTested() {
+  auto Add = [&](const Expr *Test) {
+    if (Test)
+      Test->walk([&](const Expr &Part) { Tested.insert(Part.Var); });
+  };
+  for (Edge E : S.G.edges())
+    if (!Mail.involves(S.letter(E.On), Who))
+      Add(S.transition(E.On).Guard);
+  for (const ControlState &State : S.A.States)
+    Add(State.Final);
+}
+
 /// Makes \p T internal. It keeps only the parameters that are left to choose.
 void Hiding::hide(Transition &T) {
   const Event &Given = *T.Ev;
@@ -317,7 +332,7 @@ bool Hiding::addStep(StateId From, Edge E) {
   if (!IsSeen && T.Ev)
     hide(T);
   bindSymbols(T, Held);
-  if (!foldGuard(Ctx, T))
+  if (!foldTest(Ctx, T.Guard))
     return true;
 
   std::vector<Stmt> Kept;
@@ -343,27 +358,35 @@ bool Hiding::addStep(StateId From, Edge E) {
   return IsExact;
 }
 
+const Expr *Hiding::whenFinal(StateId At) {
+  const auto &[Original, Held] = States[At];
+  const Expr *Final = S.A.States[S.Controls[Original]].Final;
+  if (!Final || !foldTest(Ctx, Final = expand(Final, Held)))
+    return nullptr;
+  return Final ? Final : B.boolean(true);
+}
+
 Expected<std::optional<GuardedAutomaton>> Hiding::run(Budget &Limits) {
   constexpr size_t MostStates = 1 << 18;
   Result.Variables = S.A.Variables;
   findNeeded();
   findMovable();
-  for (Edge E : S.G.edges())
-    if (const Expr *Guard = S.transition(E.On).Guard;
-        Guard && !Mail.involves(S.letter(E.On), Who))
-      Guard->walk([&](const Expr &Part) { Tested.insert(Part.Var); });
+  findTested();
+  Holdings AtStart(Movable.size());
+  for (const StateVariable &V : S.A.Variables)
+    if (Slots.contains(V.Var) && Tested.contains(V.Var) && V.Initial &&
+        V.Initial->K == Expr::Constant)
+      AtStart[Slots.at(V.Var)] = V.Initial;
   for (StateId Start : S.G.Starts)
-    number(Start, Holdings(Slots.size()));
+    number(Start, AtStart);
   for (StateId From = 0; From != States.size(); ++From) {
     if (Error E = Limits.check(States.size(), "a peer's projection"))
       return E;
     StateId At = States[From].first;
-    const Expr *Final = S.A.States[S.Controls[At]].Final;
-    Result.States.push_back(
-        {Ctx.save("s" + std::to_string(From)),
-         {},
-         From < S.G.Starts.size(),
-         Final ? expand(Final, States[From].second) : nullptr});
+    Result.States.push_back({Ctx.save("s" + std::to_string(From)),
+                             {},
+                             From < S.G.Starts.size(),
+                             whenFinal(From)});
     if (From == MostStates || hasSymbol(Result.States.back().Final) ||
         !llvm::all_of(S.G.edges(At), [&](Edge E) { return addStep(From, E); }))
       return std::nullopt;
