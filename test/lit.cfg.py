@@ -45,6 +45,9 @@ for feature, program in {
 
 if config.sanitizers:
     config.available_features.add("sanitized")
+    # LLVM's own libraries are not instrumented, and do not unpoison their arenas.
+    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:exitcode=99"
+    config.environment["UBSAN_OPTIONS"] = "exitcode=99"
 
 corpus = os.environ.get(
     "FVS_CORPUS", os.path.join(config.fvs_source_dir, "..", "shared", "corpus"))

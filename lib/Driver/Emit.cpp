@@ -28,6 +28,10 @@ static Error emitStats(Compilation &C, const EmitOptions &, raw_ostream &OS) {
 
 static Error emitHOA(Compilation &C, const EmitOptions &, raw_ostream &OS) {
   for (const Automaton *A : C.M.all<Automaton>()) {
+    if (!A->G.numEdges())
+      C.Diags.warning({}, "'" + A->Name +
+                              "' has no infinite trace, and HOA holds no "
+                              "other; 'att' has the finite ones");
     if (!A->G.hasInternalEdges()) {
       writeHOA(C.M, A->G, A->Name, A->StateNames, OS);
       continue;
@@ -49,6 +53,16 @@ static Error emitOne(Compilation &C, const EmitOptions &, raw_ostream &OS) {
                       Twine(All.size()) +
                       "; run 'product', or choose with --system or --rule");
   return Write(C.M, *All[0], OS);
+}
+
+static Error emitATT(Compilation &C, const EmitOptions &Options,
+                     raw_ostream &OS) {
+  for (const Automaton *A : C.M.all<Automaton>())
+    if (A->G.finalStates().none())
+      C.Diags.warning({}, "'" + A->Name +
+                              "' has no finite trace, and AT&T text holds no "
+                              "other; 'hoa' has the infinite ones");
+  return emitOne<writeATT>(C, Options, OS);
 }
 
 static Error emitSymbols(Compilation &C, const EmitOptions &, raw_ostream &OS) {
@@ -86,7 +100,7 @@ ArrayRef<Backend> fvs::allBackends() {
       {"aut", "the graph, in the Aldebaran format", "product,project<ghosts>",
        true, emitOne<writeAUT>},
       {"att", "the finite traces, as an OpenFst acceptor",
-       "product,project<ghosts>,finite,minimize", true, emitOne<writeATT>},
+       "product,project<ghosts>,finite,minimize", true, emitATT},
       {"syms", "OpenFst's symbol table for att", "product,project<ghosts>",
        true, emitSymbols},
       {"dot", "a picture, for Graphviz", "product,project<ghosts>,minimize",

@@ -15,6 +15,7 @@
 #include "fvs/Support/Process.h"
 #include "fvs/Testing/Wire.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace fvs;
@@ -32,7 +33,10 @@ struct Run : Compilation {
 
   Error load(const std::string &Path) {
     Options.Files = {Path};
-    return loadFiles(*this);
+    Error E = loadFiles(*this);
+    // Reading DOT writes a file; see save().
+    llvm::sys::unregisterHandlers();
+    return E;
   }
 };
 
@@ -42,6 +46,8 @@ static std::string save(const Twine &Name, StringRef Text) {
   static std::unique_ptr<Workspace> Folder =
       llvm::cantFail(Workspace::create());
   llvm::cantFail(Folder->write(Name.str(), Text));
+  // Writing a file put LLVM's crash handlers in place of libFuzzer's.
+  llvm::sys::unregisterHandlers();
   return Folder->path(Name.str());
 }
 
@@ -55,6 +61,7 @@ static void checkTextForm(Module &M) {
   llvm::raw_string_ostream OS(Text);
   printModule(M, OS);
   Run Again;
+  Again.M.Ctx.UnlimitedOpaque = M.Ctx.UnlimitedOpaque;
   llvm::cantFail(readModule(
       Again.M, Again.Diags,
       Again.Diags.addSource(llvm::MemoryBuffer::getMemBuffer(Text))));

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Iterator
 
 ROOT = Path(__file__).resolve().parents[2]
+# LLVM's own libraries are not instrumented, and do not unpoison their arenas.
+ASAN = {"ASAN_OPTIONS": "allow_user_poisoning=0"}
 SOURCES = ["fvs", "ga", "rg", "model"]
 WRITTEN = ["air", "hoa", "aut", "att"]
 SEEDS = {
@@ -70,7 +72,7 @@ def fuzz(target: str, build: Path, seconds: int) -> int:
         code = subprocess.call(
             [build / "bin/fvs-fuzzer", "corpus", f"-max_total_time={seconds}", "-max_len=4096",
              "-timeout=30", "-rss_limit_mb=6000", "-print_final_stats=1"],
-            cwd=folder, env={**os.environ, "FVS_FUZZ": target}, stdin=subprocess.DEVNULL,
+            cwd=folder, env={**os.environ, **ASAN, "FVS_FUZZ": target}, stdin=subprocess.DEVNULL,
             stdout=log, stderr=log)
     summary = re.findall(r"^(?:Done|SUMMARY).*", (folder / "log").read_text(errors="replace"), re.M)
     print(f"{target}: {' '.join(summary)}", flush=True)

@@ -16,6 +16,12 @@ INPUTS = ["protocol.ga", "peers.ga", "grammar.rg", "program.model", "machine.mod
 WITH_PEERS = {"protocol.ga", "peers.ga", "wsat.spec", "text.air"}
 REFUSED = {
     **{("ga", name): "peers" for name in INPUTS if name not in WITH_PEERS},
+    ("ga", "peers.ga"): "is a composition already",
+    ("ga", "rules.fvs"): "has no protocol to project",
+    ("pvs", "rules.fvs"): "needs a system",
+    ("test", "rules.fvs"): "no system to test",
+    ("hoa", "acceptor.att"): "has no infinite trace",
+    ("att", "hanoi.hoa"): "has no finite trace",
 }
 
 
@@ -25,7 +31,7 @@ class Refusal(Exception):
 
 def run(*command: str, codes: tuple[int, ...] = (0,), stdin: str = "") -> str:
     done = subprocess.run(command, input=stdin, capture_output=True, text=True)
-    if done.returncode == 2:
+    if done.returncode == 2 or "holds no other" in done.stderr:
         raise Refusal(done.stderr)
     assert done.returncode in codes, f"{' '.join(command)}: {done.returncode}\n{done.stderr}"
     return done.stdout
@@ -63,10 +69,10 @@ def check(source: Input, engine: str = "native") -> None:
     assert expected.items() <= verdicts.items(), verdicts
 
 
-def follows(args: list[str], source: Input) -> None:
+def follows(args: list[str], ask: str, answer: str) -> None:
     monitor = ["fvs", "monitor", *args, "--trace", "-", "--open"]
-    run(*monitor, stdin=f"{source.ask}\n{source.answer}\n{source.ask}\n")
-    report = run(*monitor, "--json", stdin=f"{source.ask}\n{source.ask}\n", codes=(1,))
+    run(*monitor, stdin=f"{ask}\n{answer}\n{ask}\n")
+    report = run(*monitor, "--json", stdin=f"{ask}\n{ask}\n", codes=(1,))
     assert objects(report)[0]["line"] == 2, report
 
 
@@ -94,10 +100,12 @@ def read_back(backend: str) -> Callable[[Input], None]:
     def cell(source: Input) -> None:
         output = source.compile(backend)
         if backend == "hoa":
-            assert "\nState: 1" in Path(output).read_text()
-            run("fvs", "compare", output, "hanoi.hoa", "--traces", "infinite", codes=(0, 1))
+            follows([output, "events.fvs"], "ask", "answer")
+        elif backend in ("aut", "att"):
+            # These have no declarations, so a step with a result is just a name.
+            follows([output], f"`{source.ask}`", f"`{source.answer}`")
         else:
-            follows([output], source)
+            follows([output], source.ask, source.answer)
     return cell
 
 
@@ -120,7 +128,7 @@ def cpp(source: Input) -> None:
 
 CELLS: dict[str, Callable[[Input], None]] = {
     "check": check, "simulate": simulate, "test": test, "compare": compare, "draw": draw,
-    "monitor": lambda source: follows(source.args, source),
+    "monitor": lambda source: follows(source.args, source.ask, source.answer),
     "spin": lambda source: check(source, "spin"),
     "proof": lambda source: check(source, "pvs"),
     "cpp": cpp,
