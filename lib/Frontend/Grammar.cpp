@@ -91,7 +91,8 @@ private:
   std::vector<StringRef> Names;
   std::deque<Slot> Slots;
   /// For each nonterminal, those that it uses, and the states that are at it.
-  std::vector<SmallVector<unsigned, 2>> Callees, StatesAt;
+  std::vector<SmallVector<unsigned, 2>> Callees;
+  StatesAt Standing;
 };
 
 } // namespace
@@ -117,11 +118,11 @@ const Expr *GrammarLowering::lowerAt(const Node &State, Location Loc) {
   if (State.K != Node::Reference || It == Ids.end())
     return S.error(State.loc(), "unknown nonterminal '" + State.Source + "'" +
                                     suggest(State.Source, Names));
-  if (StatesAt.empty())
+  if (!Standing)
     return nullptr;
   ExprBuilder B(Ctx, Loc);
   SmallVector<const Expr *> Tests;
-  for (unsigned Id : StatesAt[It->second]) {
+  for (StateId Id : Standing(It->second)) {
     Expr *E = B.make(Expr::At, Ctx.boolType());
     E->Imm = Id;
     E->Text = A->States[Id].Name;
@@ -324,11 +325,7 @@ std::unique_ptr<Unit> GrammarLowering::lower() {
 
   if (!hasErrors() && !S.hasGivenUp()) {
     warnOfUnused();
-    auto Standing = buildAutomaton(S, G, Body, *A);
-    StatesAt.resize(Standing.empty() ? 0 : Names.size());
-    for (auto [State, Nonterminals] : llvm::enumerate(Standing))
-      for (unsigned X : Nonterminals)
-        StatesAt[X].push_back(State);
+    Standing = buildAutomaton(S, G, Body, *A);
   }
   return finish();
 }

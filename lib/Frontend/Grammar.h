@@ -9,6 +9,7 @@
 #define FVS_LIB_FRONTEND_GRAMMAR_H
 
 #include "System.h"
+#include "llvm/ADT/FunctionExtras.h"
 #include <deque>
 
 namespace fvs::frontend {
@@ -57,12 +58,13 @@ struct Item {
 /// The items of a Sequence node, without `empty`.
 SmallVector<Item> itemsOf(const Node &Sequence);
 
-/// Gives \p A its states and transitions, and no internal step. For each state
-/// the result has the nonterminals at which it stands. It has no state if the
-/// grammar is past a limit, which is reported.
-std::vector<SmallVector<unsigned, 1>> buildAutomaton(Sema &S, const Grammar &G,
-                                                     const Node &Body,
-                                                     GuardedAutomaton &A);
+/// The states at which the rest of a sentence must start with a nonterminal.
+using StatesAt = llvm::unique_function<std::vector<StateId>(unsigned)>;
+
+/// Gives \p A its states and transitions, and no internal step. The result is
+/// empty if the grammar is past a limit, which is reported.
+StatesAt buildAutomaton(Sema &S, const Grammar &G, const Node &Body,
+                        GuardedAutomaton &A);
 
 } // namespace fvs::frontend
 

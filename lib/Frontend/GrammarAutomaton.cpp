@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Grammar.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 using namespace fvs;
@@ -18,6 +19,9 @@ using namespace fvs::frontend;
 /// With more slots than this, those that are never live together share a
 /// variable, or each state would be as large as the grammar.
 static constexpr size_t MaxNamedSlots = 64;
+/// Chains of empty moves are shortened if one is longer than this, and a place
+/// then takes over the moves of another that has no more than this.
+static constexpr size_t LongChain = 32;
 
 namespace {
 
@@ -29,6 +33,8 @@ struct Move {
   const Occurrence *Via = nullptr;
 
   bool isEmpty() const { return !Via || Via->Callee; }
+  /// Whether it is empty, and passes no argument.
+  bool isIdle() const { return !Via || (Via->Callee && Via->Args.empty()); }
 };
 
 struct Place {
@@ -54,7 +60,7 @@ public:
   Builder(Sema &S, const Grammar &G, const Node &Body, GuardedAutomaton &A)
       : S(S), Ctx(S.Ctx), G(G), Body(Body), A(A),
         Allowance(2 * MaxExpansion + 8 * Body.Source.size()) {}
-  std::vector<SmallVector<unsigned, 1>> build();
+  StatesAt build();
 
 private:
   static constexpr PlaceId Accept = 0;
@@ -74,6 +80,12 @@ private:
   const Variable *homeOf(const Slot *Kept) const;
   void dropUnusedSlots();
 
+  void addShortcut(PlaceId P, ArrayRef<PlaceId> Cycle);
+  void findShortcuts();
+  ArrayRef<Move> movesOf(PlaceId P) const {
+    return Shortcuts.empty() ? Places[P].Moves : Shortcuts[P];
+  }
+
   StateId stateAt(PlaceId P);
   const Move *onlyMove(PlaceId P) const;
   const Given *lookup(const Given *Values, const Slot *Target);
@@ -82,7 +94,7 @@ private:
   bool readsUpdate(const Occurrence &Call, const Transition &T) const;
   void addTransition(PlaceId From, Move Step, const Given *Values);
   void addTransitions(PlaceId From);
-  SmallVector<unsigned, 1> standing(PlaceId P);
+  StatesAt standing() const;
 
   Sema &S;
   Context &Ctx;
@@ -100,6 +112,11 @@ private:
 
   /// The variable that stands in for a slot's own, if slots share variables.
   llvm::DenseMap<const Variable *, const Variable *> Homes;
+
+  /// For each place, moves that do what its own do; empty if no chain is long.
+  std::vector<SmallVector<Move, 1>> Shortcuts;
+  /// Whether a place that only leads on may share the state that it leads to.
+  bool SharesStates = false;
 
   std::vector<PlaceId> StatePlaces;
   llvm::StringMap<unsigned> StateNames;
@@ -269,6 +286,73 @@ void Builder::dropUnusedSlots() {
   });
 }
 
+/// Gives \p P the moves of all of \p Cycle, which idle moves join.
+void Builder::addShortcut(PlaceId P, ArrayRef<PlaceId> Cycle) {
+  // Terminals that are written alike are the same, unless they read a slot.
+  llvm::SmallDenseSet<std::tuple<PlaceId, StringRef, const Occurrence *>> Known;
+  SmallVector<Move, 1> Own;
+  auto Add = [&](Move Out) {
+    PlaceId To = Out.To;
+    for (size_t I = 0; I != LongChain && !Places[To].IsEntry && onlyMove(To) &&
+                       onlyMove(To)->isIdle();
+         ++I)
+      To = onlyMove(To)->To;
+    bool IsText = !Out.isEmpty() && Out.Via->Saved.empty() &&
+                  (G.SlotOf.empty() || Out.Via->Step->Children.size() == 1);
+    if (Known
+            .insert({To, IsText ? Out.Via->Step->Source : "",
+                     IsText || Out.isIdle() ? nullptr : Out.Via})
+            .second)
+      Own.push_back(Out);
+  };
+  for (PlaceId Member : Cycle)
+    for (Move Out : Places[Member].Moves) {
+      ArrayRef<Move> Next = Shortcuts[Out.To];
+      if (!Out.isIdle() || Next.empty() || Next.size() > LongChain)
+        Add(Out);
+      else
+        llvm::for_each(Next, Add);
+    }
+  llvm::erase_if(Own, [&](Move Out) { return Out.isIdle() && Out.To == P; });
+  Shortcuts[P] = std::move(Own);
+}
+
+/// Without these, each state on a chain would walk all the rest of it.
+void Builder::findShortcuts() {
+  std::vector<std::pair<unsigned, unsigned>> Edges;
+  for (auto [From, Own] : llvm::enumerate(Places))
+    for (Move Out : Own.Moves)
+      if (Out.isIdle())
+        Edges.emplace_back(From, Out.To);
+  // Each component comes after those that it leads to.
+  std::vector<unsigned> Component = findComponents(Places.size(), Edges);
+  std::vector<SmallVector<PlaceId, 1>> Members(Places.size());
+  for (auto [P, C] : llvm::enumerate(Component))
+    Members[C].push_back(P);
+  std::vector<size_t> Lengths(Places.size());
+  for (auto [Length, Cycle] : llvm::zip_equal(Lengths, Members)) {
+    size_t Longest = 0;
+    for (PlaceId P : Cycle)
+      for (Move Out : Places[P].Moves)
+        if (Out.isIdle())
+          Longest = std::max(Longest, Lengths[Component[Out.To]]);
+    Length = Longest + Cycle.size();
+  }
+  if (*llvm::max_element(Lengths) <= LongChain)
+    return;
+
+  Shortcuts.resize(Places.size());
+  for (ArrayRef<PlaceId> Cycle : Members) {
+    if (Cycle.empty())
+      break;
+    for (PlaceId P : Cycle.drop_front())
+      Shortcuts[P] = {{Cycle[0]}};
+    addShortcut(Cycle[0], Cycle);
+  }
+  SharesStates = true;
+  Body.walk([&](const Node &N) { SharesStates &= N.Text != "at"; });
+}
+
 StateId Builder::stateAt(PlaceId P) {
   Place &Own = Places[P];
   if (Own.State != NoState)
@@ -352,12 +436,16 @@ void Builder::addTransition(PlaceId From, Move Step, const Given *Values) {
 
   // Go on to the next nonterminal, so that its productions share one state.
   PlaceId To = Step.To;
+  size_t Left = Shortcuts.empty() ? SIZE_MAX : LongChain;
   while (const Move *Next = Places[To].IsEntry ? nullptr : onlyMove(To)) {
-    if ((Next->Via && readsUpdate(*Next->Via, T)) || !spend())
+    if ((Next->Via && readsUpdate(*Next->Via, T)) || !Left-- || !spend())
       break;
     Values = pass(Next->Via, Values);
     To = Next->To;
   }
+  if (ArrayRef<Move> On = movesOf(To);
+      SharesStates && On.size() == 1 && On[0].isIdle())
+    To = On[0].To;
 
   llvm::SmallPtrSet<const void *, 8> Kept;
   for (const Slot *Live : Places[To].Live) {
@@ -401,18 +489,20 @@ void Builder::addTransitions(PlaceId From) {
   using Position = std::pair<PlaceId, const Given *>;
   llvm::SmallDenseSet<Position, 8> Seen = {{From, nullptr}};
   SmallVector<Position, 8> Queue = {{From, nullptr}};
+  llvm::SmallPtrSet<const Occurrence *, 8> Called;
   for (size_t Next = 0; Next != Queue.size(); ++Next) {
     auto [P, Values] = Queue[Next];
     if (P == Accept)
       A.States[Places[From].State].Final = ExprBuilder(Ctx).boolean(true);
-    for (Move Out : Places[P].Moves) {
+    for (Move Out : movesOf(P)) {
       if (!spend())
         return;
       if (!Out.isEmpty()) {
         addTransition(From, Out, Values);
         continue;
       }
-      for (const Given *V = Values; V && Out.Via && spend(); V = V->Earlier)
+      bool IsAgain = !Out.isIdle() && !Called.insert(Out.Via).second;
+      for (const Given *V = Values; V && IsAgain && spend(); V = V->Earlier)
         if (V->By == Out.Via && Seen.contains({Out.To, V})) {
           S.giveUp(
               Out.Via->Step->loc(),
@@ -427,19 +517,34 @@ void Builder::addTransitions(PlaceId From) {
   }
 }
 
-SmallVector<unsigned, 1> Builder::standing(PlaceId P) {
-  SmallVector<unsigned, 1> Result;
-  llvm::SmallDenseSet<PlaceId> Seen;
-  while (Seen.insert(P).second && spend()) {
-    if (Places[P].IsEntry)
-      Result.push_back(Places[P].Owner);
+StatesAt Builder::standing() const {
+  // The nonterminals come after the places. Each list has the places that can
+  // only go on to this one.
+  std::vector<SmallVector<PlaceId, 1>> Sources(Places.size() +
+                                               G.Nonterminals.size());
+  std::vector<StateId> States;
+  for (auto [P, Own] : llvm::enumerate(Places)) {
+    States.push_back(Own.State);
+    if (Own.IsEntry)
+      Sources[Places.size() + Own.Owner].push_back(P);
     if (const Move *Next = onlyMove(P))
-      P = Next->To;
+      Sources[Next->To].push_back(P);
   }
-  return Result;
+  return
+      [Sources = std::move(Sources), States = std::move(States)](unsigned X) {
+        llvm::SetVector<PlaceId> Seen;
+        std::vector<StateId> Result;
+        Seen.insert(States.size() + X);
+        for (size_t I = 0; I != Seen.size(); ++I)
+          for (PlaceId P : Sources[Seen[I]])
+            if (Seen.insert(P) && States[P] != NoState)
+              Result.push_back(States[P]);
+        llvm::sort(Result);
+        return Result;
+      };
 }
 
-std::vector<SmallVector<unsigned, 1>> Builder::build() {
+StatesAt Builder::build() {
   for (auto [Id, X] : llvm::enumerate(G.Nonterminals))
     if (X.IsLeftRecursive)
       LeftCycles[X.Component].push_back(Id);
@@ -451,22 +556,17 @@ std::vector<SmallVector<unsigned, 1>> Builder::build() {
   }
   findLiveSlots();
   shareSlots();
+  findShortcuts();
 
   StateId First = stateAt(Start);
   A.States[First].IsStart = true;
-  std::vector<SmallVector<unsigned, 1>> Standing;
-  for (size_t Next = 0; Next != StatePlaces.size() && spend(); ++Next) {
+  for (size_t Next = 0; Next != StatePlaces.size() && spend(); ++Next)
     addTransitions(StatePlaces[Next]);
-    Standing.push_back(standing(StatePlaces[Next]));
-  }
   dropUnusedSlots();
-  if (S.hasGivenUp())
-    Standing.clear();
-  return Standing;
+  return S.hasGivenUp() ? StatesAt() : standing();
 }
 
-std::vector<SmallVector<unsigned, 1>>
-frontend::buildAutomaton(Sema &S, const Grammar &G, const Node &Body,
-                         GuardedAutomaton &A) {
+StatesAt frontend::buildAutomaton(Sema &S, const Grammar &G, const Node &Body,
+                                  GuardedAutomaton &A) {
   return Builder(S, G, Body, A).build();
 }

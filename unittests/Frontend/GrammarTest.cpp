@@ -142,11 +142,22 @@ private:
   std::vector<Words> Derived;
 };
 
+/// A chain of unit productions that no short word reaches. With it, all chains
+/// of a grammar are shortened.
+std::string longChain(StringRef Start) {
+  std::string Text = Start.str() + " -> b b b b b b Z0;\nZ40 -> b;\n";
+  for (unsigned I = 0; I != 40; ++I)
+    Text += llvm::formatv("Z{0} -> Z{1};\n", I, I + 1);
+  return Text;
+}
+
 TEST(Grammar, HasTheSentencesThatItDerives) {
   unsigned Refused = 0, Mixed = 0;
   for (unsigned Seed = 0; Seed != 900; ++Seed) {
     auto Form = PlainGrammar::Shape(Seed % 3);
     PlainGrammar G(Seed, Form);
+    if (Seed % 2)
+      G.Text += longChain("A");
     SCOPED_TRACE(G.Text);
     Compiled C(G.Text);
     if (Form == PlainGrammar::Any && !C.Errors.empty()) {
@@ -293,6 +304,8 @@ TEST(Grammar, PassesDataFromLeftToRight) {
   size_t Total = 0;
   for (unsigned Seed = 0; Seed != 600; ++Seed) {
     DataGrammar G(Seed);
+    if (Seed % 4 < 2)
+      G.Text += longChain("S");
     // Many more parameters, which no short word reaches, make slots share.
     if (Seed % 2) {
       G.Text += "S -> b b b b b P0(0); P70(k: 0..2) -> a(k);";
@@ -310,6 +323,24 @@ TEST(Grammar, PassesDataFromLeftToRight) {
     Total += Expected.size();
   }
   EXPECT_GT(Total, 3000u);
+}
+
+TEST(Grammar, HasLinearSizeWithLongChains) {
+  constexpr unsigned Length = 3000;
+  for (const char *Link :
+       {"S -> a A{0}; A{0} -> A{1};", "S -> a A{0}; A{0} -> A{1} | b S;",
+        "S -> a A{0}; A{0} -> A{1} | A0;",
+        "S -> A0; A{0} -> A{1} | a; A3000 -> A0 b;",
+        "S -> a A{0}; A{0} -> A{1}; A3000 -> b B{0}; B{0} -> a;"}) {
+    SCOPED_TRACE(Link);
+    std::string Text = "S -> b; A3000 -> b;";
+    for (unsigned I = 0; I != Length; ++I)
+      Text += llvm::formatv(Link, I, I + 1);
+    Compiled C(Text);
+    ASSERT_EQ(C.Errors, std::vector<std::string>());
+    EXPECT_LT(C.system().Transitions.size(), 4 * Length);
+    EXPECT_TRUE(wordsOf(C, 2).contains("ab"));
+  }
 }
 
 } // namespace

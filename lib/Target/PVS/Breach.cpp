@@ -25,7 +25,7 @@ Formula Breach::addAtom(Atom New) {
 }
 
 Breach::Breach(Prover &P, const RuleText &RT, const RuleText::Part &Clause,
-               Runs Among, ArrayRef<Promise> Promises)
+               Runs Among, ArrayRef<Promise> Promises, bool IsFair)
     : P(P), RT(RT), Clause(Clause), Among(Among) {
   Model &Sys = P.Sys;
   Logic &L = Sys.L;
@@ -61,12 +61,14 @@ Breach::Breach(Prover &P, const RuleText &RT, const RuleText::Part &Clause,
   }
 
   for (auto [I, F] : llvm::enumerate(Sys.Fair)) {
+    if (!IsFair)
+      break;
     std::string Ready = cat("ready_", I), Taken = cat("taken_", I);
-    Formula IsReady = addAtom({F.Ready, {}, Ready + "(s, e)"});
-    Formula IsServed = IsStopped | addAtom({F.Taken, {}, Taken + "(s, e)"});
+    Formula IsReady = addAtom({F.Ready, {}, Ready + "(s, e, t)"});
+    Formula IsServed = IsStopped | addAtom({F.Taken, {}, Taken + "(s, e, t)"});
     std::string Args = cat("_fair?(r, ", Ready, ", ", Taken, ")");
     if (F.IsStrong)
-      Settlings.push_back({cat("z_", I), cat("seen(r, ", Ready, ")"),
+      Settlings.push_back({cat("z_", I), cat("during(r, ", Ready, ")"),
                            cat("served(r, ", Taken, ")"), "strongly" + Args,
                            IsReady, IsServed});
     else
@@ -100,7 +102,7 @@ void Breach::declareAtoms(Theory &T, const RuleNaming &N) const {
 
 /// Unfolds positions and atoms, but no label.
 std::string Breach::unfoldPositions() const {
-  Texts Names = {"at?",    "during",   "trace",  "watched", "shown", "seen",
+  Texts Names = {"at?",    "during",   "trace",  "watched", "shown",
                  "served", "anything", "passed", "reached", "ended"};
   for (size_t I = 0; I != Atoms.size(); ++I)
     Names.push_back(cat("atom_", I));
@@ -499,24 +501,7 @@ std::optional<std::string> Breach::exclude(std::string &Reason) {
   Texts Given = {"run?(r)", RT.Typing};
   for (const RuleText::Match &M : Clause.Consequents)
     Given.push_back("NOT " + RT.exists(M, N));
-  auto Walk = [&] {
-    T.declare("node_at(k)(n): bool = node(k)(r`state(n))\n"
-              "letter_at(k)(n): bool = during(r, letter(k))(n)");
-    constexpr StringRef Open =
-        "(expand* \"given\" \"run?\" \"walks?\" \"begins?\" \"node_at\" "
-        "\"letter_at\" \"during\") (flatten) ";
-    T.lemma("beginning", "given IMPLIES begins?(firsts, node_at)",
-            cat("(then ", Open,
-                "(lemma \"starting\") (inst -1 \"r`state(0)\") (expand "
-                "\"begun?\") (bddsimp) (assert))"));
-    T.lemma(
-        "walking", "given IMPLIES walks?(size, edges, letter_at, node_at)",
-        cat("(then ", Open,
-            "(skolem + (\"k\" \"n\")) (flatten) (inst - \"n\") (lemma "
-            "\"closing\") (inst -1 \"k\") (expand* \"closed?\" \"covers?\") "
-            "(split -1) (inst -1 \"r`state(n)\" \"r`event(n)\" \"r`state(n "
-            "+ 1)\") (ground))"));
-  };
+  auto Walk = [&] { Proof.proveWalk(); };
   conclude(T, *O, Given, Walk, *Pairs, "letter");
 
   Texts Params = {"r: Run"}, Actuals = {"r"};

@@ -37,13 +37,12 @@ struct Promise {
 class Breach {
 public:
   Breach(Prover &P, const RuleText &RT, const RuleText::Part &Clause,
-         Runs Among, ArrayRef<Promise> Promises = {});
+         Runs Among, ArrayRef<Promise> Promises = {}, bool IsFair = true);
 
   /// Writes the proof that there is no such run, and gives the script that
   /// closes a goal in which the antecedent's points are constants.
   std::optional<std::string> exclude(std::string &Reason);
-  /// Writes the proof that there is one, as the negation of \p About, or
-  /// leaves that open if an assumption may excuse the run.
+  /// Writes the proof that there is one, as the negation of \p About.
   bool exhibit(const Prover::Subject &About);
 
 private:

@@ -50,27 +50,7 @@ void Breach::provePath(Example &X) {
   X.IsRun = P.Text.Ids.global(cat(RT.R.Name, "_broken")) + "?";
   declareAtoms(T, X.N);
   GraphProof Proof(P.Text, *X.G, T);
-  T.declare(cat("size: MACRO nat = ", X.Path.size()));
-  Proof.declarePath(X.Path);
-  SmallVector<uint32_t> Letters;
-  for (auto [Node, Arc] : X.Path)
-    Letters.push_back(Arc->Letter);
-  Proof.declareLetters(Letters);
-  T.byCases(
-      "leading", X.Path.size(), "",
-      cat("leads?(node, event, letter, k, following(size, ", X.Loop, ", k))"),
-      Proof.unfold(), [&](size_t) {
-        return cat("(then (expand \"leads?\") (spread (split 1) ((assert) "
-                   "(then (skolem 1 \"s\") (flatten) ",
-                   Proof.openNode(), "(replace*) ", Reduce, "))))");
-      });
-  T.declare(
-      cat(X.IsRun, "(r: Run): bool = follows?(size, ", X.Loop, ", letter)(r)"));
-  T.lemma(
-      "witnessed", cat("EXISTS (r: Run): ", X.IsRun, "(r)"),
-      cat("(then (lemma \"witnessing\") (inst -1 \"event\" \"letter\" \"",
-          X.Loop, "\" \"node\" \"size\") (expand \"", X.IsRun,
-          "\") (lemma \"starting\") (lemma \"leading\") (bddsimp) (assert))"));
+  Proof.proveLasso(X.Path, X.Loop, X.IsRun);
   P.addProof(T, X.PathName, {});
   X.Steps = Proof.traceOf(X.Path, X.Loop);
 }
@@ -134,7 +114,11 @@ void Breach::proveTimeline(Example &X) {
             cat("(then (flatten) ", Script, ")"));
     Uses += cat("(lemma \"", Name, "\") ");
   };
-  Add("run?(r)", cat("(expand* \"", X.IsRun, "\" \"follows?\") (prop)"));
+  Add("run?(r)",
+      cat("(lemma \"unerring\") (inst -1 \"r\") (spread (split -1) ((propax) "
+          "(then (expand* \"",
+          X.IsRun, "\" \"follows?\") (prop)) (then (hide 2) (skolem 1 \"n\") ",
+          At("n"), ")))"));
   Add(X.Typing, cat("(hide -1) (grind :if-match nil :rewrites (",
                     quoted(P.Text.Rewrites), "))"));
   for (const Condition &C : Clause.Antecedent.Conditions)
@@ -228,8 +212,6 @@ bool Breach::exhibit(const Prover::Subject &About) {
       Pairs ? Pairs->findLasso(P.Sys.Allowed) : std::nullopt;
   if (!Lasso)
     return false;
-  if (P.doubted(About))
-    return true;
   X.Loop = Lasso->Loop;
   X.Leaves = Inputs;
   for (const Product::Lasso::Link &Link : Lasso->Links) {

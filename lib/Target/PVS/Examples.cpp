@@ -41,7 +41,8 @@ private:
   Prover &P;
   Logic &L;
   const Example &X;
-  std::vector<const Variable *> Params;
+  /// Open are the arguments that the steps leave to be anything.
+  std::vector<const Variable *> Params, Open;
   std::vector<const Expr *> Labels, Steps;
   const Expr *Matches = nullptr;
 };
@@ -51,7 +52,6 @@ Sentence::Sentence(Prover &P, const Example &X, ArrayRef<const Expr *> Values)
     : P(P), L(P.Sys.L), X(X) {
   if (Values.empty())
     Params = X.Params;
-  std::vector<const Variable *> Open;
   SmallVector<const Expr *> Tests;
   for (const Expr *Label : X.Steps) {
     for (auto [Param, Val] : llvm::zip(X.Params, Values))
@@ -85,16 +85,27 @@ std::string Sentence::statement(bool IsMatched) {
 }
 
 std::unique_ptr<StateGraph> Sentence::holdsAlways(const Expr *Claim) {
-  auto G = StateGraph::cases(P.Sys, {.Params = Params, .Claim = Claim}, false);
-  for (size_t N = 0; G && N != G->Nodes.size(); ++N)
-    if (!G->holdsAt(N, Claim))
-      return nullptr;
-  return G;
+  Question Q = {.Params = Params, .Claim = Claim};
+  auto Try = [&]() -> std::unique_ptr<StateGraph> {
+    auto G = StateGraph::cases(P.Sys, Q, false);
+    for (size_t N = 0; G && N != G->Nodes.size(); ++N)
+      if (!G->holdsAt(N, Claim))
+        return nullptr;
+    return G;
+  };
+  if (auto G = Try())
+    return G;
+  // A `_` needs values to try, and a proof tries those that it can name.
+  for (const Variable *V : Open)
+    if (V->Ty->K == Type::Opaque && L.Ctx.canList(*V->Ty))
+      for (Value Name : L.Ctx.allValues(*V->Ty).take_back(Open.size()))
+        Q.Atoms.push_back(L.constant(V->Ty, Name));
+  return Q.Atoms.empty() ? nullptr : Try();
 }
 
 /// Atom k is step k of the example, and the last says that a step is internal.
 Question Sentence::question() const {
-  Question Q = {.Params = Params, .Atoms = Labels};
+  Question Q = {.Params = Params, .Atoms = Labels, .IsRewritten = true};
   Q.Atoms.push_back(P.Sys.isInternal());
   return Q;
 }
@@ -258,7 +269,7 @@ static void proveExample(Prover &P, const Example &X) {
 }
 
 void pvs::proveExamples(Prover &P) {
-  if (P.Request.wants(CheckKind::Example))
-    for (const Example &X : P.Sys.Source.Shows.Examples)
+  for (const Example &X : P.Sys.Source.Shows.Examples)
+    if (P.wants(CheckKind::Example, X.Name))
       proveExample(P, X);
 }

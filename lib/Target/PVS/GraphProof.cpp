@@ -8,6 +8,7 @@ using namespace fvs::pvs;
 
 GraphProof::GraphProof(Syntax &Text, StateGraph &G, Theory &T)
     : Text(Text), G(G), T(T), Rewrites(Text.Rewrites) {
+  llvm::append_range(Tables, Text.TableNames);
   if (!Text.HasEveryone)
     return;
   Texts Instances;
@@ -156,50 +157,70 @@ void GraphProof::declareLetters(ArrayRef<uint32_t> Letters) {
           Entries);
 }
 
-bool GraphProof::isEvaluated() const {
-  return !Text.hasNamedPlaces() && G.Sys.Variables.empty() &&
-         G.Q.Params.empty() && !G.Nodes.empty() && !Text.HasEveryone &&
-         llvm::all_of(G.Sys.Events,
-                      [](const Event *Ev) { return Ev->Params.empty(); });
+void GraphProof::declareStates() {
+  Model &Sys = G.Sys;
+  Texts Params = {"k: Place"}, Fields = {"at := k"}, Tests, States;
+  for (auto [I, V] : llvm::enumerate(Sys.Variables)) {
+    Params.push_back(cat("w_", I, ": ", Text.type(*V->Ty)));
+    Fields.push_back(cat(Text.field(*V), " := w_", I));
+    if (V->Ty->K == Type::List) {
+      std::string Size = cat("size_of[", Text.type(*V->Ty->Element), "](");
+      Tests.push_back(cat(Size, "s`", Text.field(*V), ") = ", Size, "t`",
+                          Text.field(*V), ")"));
+    }
+  }
+  T.declare(cat("state_1", arguments(Params), ": State = (# ",
+                llvm::join(Fields, ", "), " #)"));
+  for (uint32_t N = 0; N != G.Nodes.size(); ++N) {
+    bool IsOwn = !Text.hasNamedPlaces() && G.placeOf(N) == N;
+    Texts Args = {IsOwn ? "k" : Text.place(G.placeOf(N))};
+    for (auto [I, V] : llvm::enumerate(Sys.Variables))
+      Args.push_back(Text.expr(G.literal(G.valueOf(N, I), *V->Ty, N)));
+    States.push_back("state_1" + arguments(Args));
+  }
+  T.table("state_0", "k", "State", States);
+  Tests.push_back("s = t");
+  T.declare("alike?(s, t): bool = " + allOf(Tests));
+  T.declare("node(k): pred[State] = LAMBDA s: alike?(s, state_0(k))");
+  T.lemma("pinned", "FORALL k, s: node(k)(s) IMPLIES s = state_0(k)",
+          "(then (skeep) (expand* \"node\" \"alike?\") (prop))");
+}
+
+std::string GraphProof::atState(StringRef Lemma) {
+  return cat("(lemma \"pinned\") (inst -1 \"k\" \"s\") (split -1) (lemma \"",
+             Lemma, "\") (inst -1 \"k\") (replace -2 :dir rl) ");
 }
 
 void GraphProof::closeByEvaluation() {
-  Texts Events;
-  for (const Event *Ev : G.Sys.Events)
-    Events.push_back(Text.name(*Ev).str());
   StringRef Stops = G.Q.WithStops ? "TRUE" : "FALSE";
-  T.declare("event_1: list[Event] = " + listOf("Event", Events));
-  T.lemma("listing", "FORALL e: has?[Event](event_1, e)",
-          "(then (induct \"e\") (grind))");
+  Text.ListsSteps = true;
   T.lemma("evaluating",
           cat("FORALL (k: below(size)): every_move?(event_1, ", Stops,
-              ", (# at := state_0(k) #), LAMBDA e, t: covers?(k, (# at := "
-              "state_0(k) #), e, t))"),
+              ", state_0(k), LAMBDA e, t: covers?(k, state_0(k), e, t))"),
           "(eval-formula)");
-  T.lemma("closing", "FORALL k: k < size IMPLIES closed?(k)",
-          cat("(then (skolem 1 \"k\") (expand \"closed?\") (flatten) (skolem 1 "
-              "(\"s\" \"e\" \"t\")) "
-              "(expand \"node\") (flatten) (lemma \"evaluating\") (inst -1 "
-              "\"k\") (lemma \"listing\") "
-              "(inst -1 \"e\") (spread (case \"(# at := state_0(k) #) = s\") "
-              "((then (replace -1) "
-              "(lemma \"every_move\") (inst -1 \"LAMBDA e, t: covers?(k, s, e, "
-              "t)\" \"e\" \"event_1\" \"s\" \"",
-              Stops, "\" \"t\") (assert)) (apply-extensionality))))"));
+  T.lemma(
+      "closing", "FORALL k: k < size IMPLIES closed?(k)",
+      cat("(then (skolem 1 \"k\") (expand \"closed?\") (flatten) (skolem 1 "
+          "(\"s\" \"e\" \"t\")) (flatten) ",
+          atState("evaluating"),
+          "(lemma "
+          "\"listing\") (inst -1 \"s\" \"e\") (lemma \"every_move\") (inst "
+          "-1 \"LAMBDA e, t: covers?(k, s, e, t)\" \"e\" \"event_1\" \"s\" \"",
+          Stops, "\" \"t\") (assert) (ground))"));
 }
 
 void GraphProof::proveCover() {
-  bool HasLetters = !G.Q.Atoms.empty(), ByEvaluation = isEvaluated();
+  bool HasLetters = !G.Q.Atoms.empty(), ByEvaluation = G.IsEvaluated;
   Texts Nodes, Edges, Firsts;
   for (auto [N, Node] : llvm::enumerate(G.Nodes)) {
-    Nodes.push_back(ByEvaluation ? Text.place(G.placeOf(N))
-                                 : "LAMBDA s: " + facts(N, true));
+    if (!ByEvaluation)
+      Nodes.push_back("LAMBDA s: " + facts(N, true));
     Texts Arcs;
     for (const StateGraph::Arc &A : Node.Out)
       Arcs.push_back(cat(A.Letter, ", ", A.To));
     Edges.push_back(T.chain("Edge", Arcs));
   }
-  if (Nodes.empty()) {
+  if (G.Nodes.empty()) {
     Nodes = {"LAMBDA s: FALSE"};
     Edges = {"null"};
   }
@@ -207,12 +228,10 @@ void GraphProof::proveCover() {
     Firsts.push_back(cat(First));
   T.comment("Sets of states that cover every run, and the steps between them.");
   T.declare(cat("size: MACRO nat = ", G.Nodes.size()));
-  if (ByEvaluation) {
-    T.table(Tables.emplace_back("state_0"), "k", "Place", Nodes);
-    T.declare("node(k): pred[State] = LAMBDA s: s`at = state_0(k)");
-  } else {
+  if (ByEvaluation)
+    declareStates();
+  else
     T.table(Tables.emplace_back("node"), "k", "pred[State]", Nodes);
-  }
   if (HasLetters)
     declareLetters(llvm::to_vector(llvm::seq(G.numLetters())));
   T.table("edges", "k", "list[Edge]", Edges);
@@ -222,11 +241,17 @@ void GraphProof::proveCover() {
                 HasLetters ? "" : "k < size AND ", "node(k)(s))"));
   std::string Pointwise =
       HasWholeFunctions ? "(auto-rewrite \"equal_pointwise\") " : "";
-  T.lemma("starting",
-          cat("FORALL s: ", typing(),
-              " AND has?[State](starts, s) IMPLIES begun?(s)"),
-          cat("(then (skolem 1 \"s\") (flatten) ", unfold({"begun?"}), " ",
-              Pointwise, Reduce, " (expand \"begun?\") ", Reduce, ")"));
+  if (ByEvaluation)
+    T.lemma("opened", "all?[State](starts, begun?)", "(eval-formula)");
+  T.lemma(
+      "starting",
+      cat("FORALL s: ", typing(),
+          " AND has?[State](starts, s) IMPLIES begun?(s)"),
+      ByEvaluation
+          ? "(then (skolem 1 \"s\") (lemma \"opened\") (lemma "
+            "\"all_has[State]\") (inst -1 \"begun?\" \"starts\" \"s\") (prop))"
+          : cat("(then (skolem 1 \"s\") (flatten) ", unfold({"begun?"}), " ",
+                Pointwise, Reduce, " (expand \"begun?\") ", Reduce, ")"));
 
   StringRef Relation = G.Q.WithStops ? "move?" : "step?";
   T.declare(cat("covers?(k, s, e, t): bool = any?[Edge](edges(k), LAMBDA (g: "
@@ -262,6 +287,49 @@ void GraphProof::declarePath(const GraphPath &Path) {
   T.lemma("starting", "any?[State](starts, node(0))",
           cat("(then ", unfold(), " (auto-rewrite \"equal_pointwise\") ",
               Reduce, ")"));
+}
+
+void GraphProof::proveWalk() {
+  T.declare("node_at(k)(n): bool = node(k)(r`state(n))\n"
+            "letter_at(k)(n): bool = during(r, letter(k))(n)");
+  constexpr StringRef Open = "(expand* \"given\" \"run?\" \"path?\" \"walks?\" "
+                             "\"begins?\" \"node_at\" "
+                             "\"letter_at\" \"during\") (flatten) ";
+  T.lemma("beginning", "given IMPLIES begins?(firsts, node_at)",
+          cat("(then ", Open,
+              "(lemma \"starting\") (inst -1 \"r`state(0)\") (expand "
+              "\"begun?\") (bddsimp) (assert))"));
+  T.lemma("walking", "given IMPLIES walks?(size, edges, letter_at, node_at)",
+          cat("(then ", Open,
+              "(skolem + (\"k\" \"n\")) (flatten) (inst - \"n\") (lemma "
+              "\"closing\") (inst -1 \"k\") (expand* \"closed?\" \"covers?\") "
+              "(split -1) (inst -1 \"r`state(n)\" \"r`event(n)\" \"r`state(n "
+              "+ 1)\") (ground))"));
+}
+
+void GraphProof::proveLasso(const GraphPath &Path, size_t Loop,
+                            StringRef IsRun) {
+  T.declare(cat("size: MACRO nat = ", Path.size()));
+  declarePath(Path);
+  SmallVector<uint32_t> Letters;
+  for (auto [Node, Arc] : Path)
+    Letters.push_back(Arc->Letter);
+  declareLetters(Letters);
+  T.byCases(
+      "leading", Path.size(), "",
+      cat("leads?(node, event, letter, k, following(size, ", Loop, ", k))"),
+      unfold(), [&](size_t) {
+        return cat("(then (expand \"leads?\") (spread (split 1) ((assert) "
+                   "(then (skolem 1 \"s\") (flatten) ",
+                   openNode(), "(replace*) ", Reduce, "))))");
+      });
+  T.declare(
+      cat(IsRun, "(r: Run): bool = follows?(size, ", Loop, ", letter)(r)"));
+  T.lemma(
+      "witnessed", cat("EXISTS (r: Run): ", IsRun, "(r)"),
+      cat("(then (lemma \"witnessing\") (inst -1 \"event\" \"letter\" \"", Loop,
+          "\" \"node\" \"size\") (expand \"", IsRun,
+          "\") (lemma \"starting\") (lemma \"leading\") (bddsimp) (assert))"));
 }
 
 Trace GraphProof::traceOf(const GraphPath &Path, size_t Loop) {

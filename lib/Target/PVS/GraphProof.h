@@ -30,6 +30,9 @@ public:
   std::string facts(uint32_t N, bool WithParams);
   /// A script that runs \p Rest, knowing that node \p N has a step if it has.
   std::string unlessStuck(uint32_t N, StringRef Rest);
+  /// In an evaluated graph, with `node(k)(s)` known, the steps that bring in
+  /// for s what \p Lemma says of the state of each node.
+  static std::string atState(StringRef Lemma);
   /// That the parameters are within their types.
   std::string typing();
 
@@ -38,10 +41,16 @@ public:
   /// them, as atom_0 and so on.
   void proveCover();
 
+  /// After proveCover(), in a theory of the run r in which `given` says that r
+  /// is one: defines node_at and letter_at, and proves `beginning` and
+  /// `walking`.
+  void proveWalk();
+
+  /// Defines size, letter and the test \p IsRun, that a path goes round this
+  /// lasso, and proves `witnessed`: some path does.
+  void proveLasso(const GraphPath &Path, size_t Loop, StringRef IsRun);
   /// For a path: defines node and event, and proves `starting`.
   void declarePath(const GraphPath &Path);
-  /// Defines `letter`, which for k is the letter \p Letters[k].
-  void declareLetters(ArrayRef<uint32_t> Letters);
   /// The visible steps of a path, which repeats from \p Loop on.
   Trace traceOf(const GraphPath &Path, size_t Loop);
 
@@ -49,8 +58,9 @@ private:
   void addFacts(uint32_t N, const std::string &Part, Term V, const Type &Ty,
                 Texts &Facts);
 
-  /// Whether the system is large, and has no data to keep PVS from running it.
-  bool isEvaluated() const;
+  /// Defines `letter`, which for k is the letter \p Letters[k].
+  void declareLetters(ArrayRef<uint32_t> Letters);
+  void declareStates();
   void closeByEvaluation();
 
   Syntax &Text;

@@ -28,6 +28,8 @@ struct StateClaim {
 };
 } // namespace
 
+static constexpr StringRef HasStep = "NOT stuck?(s)";
+
 static bool holdsEverywhere(StateGraph &G, const StateClaim &C) {
   for (auto [N, Node] : llvm::enumerate(G.Nodes))
     if (!(C.IsDeadlock && !Node.IsStuck) && !G.holdsAt(N, C.Instance))
@@ -49,6 +51,24 @@ static std::unique_ptr<StateGraph> cover(Model &Sys, ArrayRef<StateClaim> All,
   return StateGraph::cover(Sys, Q, Suffices, Reason);
 }
 
+/// Proves \p Each of every node k, as `cases_Number`.
+static void evaluateCases(Theory &T, const StateClaim &C, size_t Number,
+                          StringRef Each) {
+  StringRef Goal = C.Goal;
+  bool Moves = Goal.consume_back(HasStep);
+  T.declare(cat("given_", Number, "(s): bool = ", Goal,
+                Moves ? "can_step?(event_1, s)" : ""));
+  T.lemma(cat("evaluating_", Number),
+          cat("FORALL (k: below(size)): given_", Number, "(state_0(k))"),
+          "(eval-formula)");
+  T.lemma(cat("cases_", Number), cat("FORALL k: k < size IMPLIES ", Each),
+          cat("(then (skolem 1 \"k\") (flatten) (skolem 1 \"s\") (flatten) ",
+              GraphProof::atState(cat("evaluating_", Number)),
+              "(expand \"given_", Number,
+              "\") (lemma \"can_step\") (inst -1 \"event_1\" \"s\") (bddsimp) "
+              "(assert))"));
+}
+
 /// The parameters of the claims must be bound.
 static void prove(Prover &P, StateGraph &G, ArrayRef<StateClaim> All) {
   Theory T = P.startProof();
@@ -66,14 +86,17 @@ static void prove(Prover &P, StateGraph &G, ArrayRef<StateClaim> All) {
   for (auto [I, Claim] : llvm::enumerate(All)) {
     const StateClaim &C = Claim;
     std::string Cases = cat("cases_", I), Result = cat("result_", I);
-    T.byCases(Cases, G.Nodes.size(), "",
-              cat("(FORALL s: node(k)(s) IMPLIES ", C.Goal, ")"),
-              Proof.unfold({"stuck?"}), [&](size_t N) {
-                std::string Rest = cat("(replace*) ", Reduce);
-                return cat(
-                    "(then (skolem 1 \"s\") (flatten) ", Proof.openNode(),
-                    C.IsDeadlock ? Proof.unlessStuck(N, Rest) : Rest, ")");
-              });
+    std::string Each = cat("(FORALL s: node(k)(s) IMPLIES ", C.Goal, ")");
+    if (G.IsEvaluated)
+      evaluateCases(T, C, I, Each);
+    else
+      T.byCases(Cases, G.Nodes.size(), "", Each, Proof.unfold({"stuck?"}),
+                [&](size_t N) {
+                  std::string Rest = cat("(replace*) ", Reduce);
+                  return cat(
+                      "(then (skolem 1 \"s\") (flatten) ", Proof.openNode(),
+                      C.IsDeadlock ? Proof.unlessStuck(N, Rest) : Rest, ")");
+                });
     T.lemma(Result, cat("FORALL s: reachable?(s) IMPLIES ", C.Goal),
             cat("(then (skolem 1 \"s\") (lemma \"inside\") (inst -1 \"s\") "
                 "(flatten) (split -1) (skolem -1 \"k\") (lemma \"",
@@ -147,8 +170,6 @@ static bool refute(Prover &P, const StateClaim &C) {
       P.Sys, {.Claim = Fails, .FindsDeadlocks = C.IsDeadlock}, IsGoal);
   if (!Goal)
     return false;
-  if (P.doubted(C.About))
-    return true;
 
   GraphPath Parents(G->Nodes.size());
   for (uint32_t N = *Goal; N--;)
@@ -224,33 +245,35 @@ void pvs::proveInvariants(Prover &P) {
         Holds};
     std::string Reason;
     if (cover(Sys, C, Reason))
-      Shared.push_back(C);
-    else if (!(Own && proveWithNames(P, C, Own, Test.split('(').first)) &&
-             !refute(P, C))
+      return Shared.push_back(C);
+    if (Own && proveWithNames(P, C, Own, Test.split('(').first))
+      return;
+    Offence Wanted = {.AtStart = Kind == CheckKind::Error};
+    (C.IsDeadlock ? Wanted.End : Wanted.Arrive) =
+        L.any({L.negate(Holds), Wanted.AtStart ? L.next(IsError) : nullptr});
+    if (P.MayExcuse ? !proveByAutomaton(P, Kind, Name.str(), Wanted, Reason)
+                    : !refute(P, C))
       P.conjectured(C.About, Reason);
   };
 
-  // No verdict on a rule stands if there can be an error.
   const Expr *Fault = L.any(Sys.StateFault), *IsFree = errorFree(Sys);
-  if (IsFree &&
-      (P.Request.wants(CheckKind::Error) || P.Request.wants(CheckKind::Rule))) {
+  if ((IsFree || P.isSecond()) && P.wants(CheckKind::Error)) {
     std::string Test = "NOT error?(s)";
     if (!Logic::isFalse(Fault))
       Test += " AND NOT " + P.Text.expr(Fault, Syntax::Compared);
-    Add(CheckKind::Error, "NoError", Test, IsFree);
+    Add(CheckKind::Error, "NoError", Test, L.all(IsFree));
   }
-  if (P.Options.Stalls && P.Request.wants(CheckKind::Deadlock)) {
+  if (P.Options.Stalls && P.wants(CheckKind::Deadlock)) {
     bool IsEndless = Sys.Source.Shows.IsEndless;
     SmallVector<const Expr *> Excuses = {IsError};
     if (!IsEndless)
       Excuses.push_back(L.isFinal());
     Add(CheckKind::Deadlock, "NoDeadlock",
-        IsEndless ? "NOT stuck?(s)" : "final?(s) OR NOT stuck?(s)",
-        L.any(Excuses));
+        cat(IsEndless ? "" : "final?(s) OR ", HasStep), L.any(Excuses));
   }
   for (const Invariant &I : Sys.Invariants) {
-    if (!P.Request.wants(CheckKind::Invariant))
-      break;
+    if (!P.wants(CheckKind::Invariant, I.Name))
+      continue;
     std::string Test = P.Text.Ids.global(I.Name) + "?(s)";
     P.Definitions.blank();
     P.Definitions.declare(cat(Test, ": bool = ", P.Text.expr(I.Holds)));

@@ -14,6 +14,12 @@ bool pvs::isPlain(const Type &T) {
   return Plain;
 }
 
+bool pvs::isComparable(const Type &T) {
+  bool HasLists = false;
+  T.walk([&](const Type &Part) { HasLists |= Part.K == Type::List; });
+  return !HasLists;
+}
+
 bool pvs::hasDomain(const Context &Ctx, const Type &T) {
   bool HasNames = false;
   T.walk([&](const Type &Part) { HasNames |= Part.K == Type::Opaque; });
@@ -42,6 +48,25 @@ bool pvs::mentions(const Expr *E, function_ref<bool(const Expr &)> Test) {
   if (E)
     E->walk([&](const Expr &Node) { Found |= Test(Node); });
   return Found;
+}
+
+bool pvs::isExecutable(const Context &Ctx, const Expr *E) {
+  return !mentions(E, [&](const Expr &Node) {
+    bool IsStuck =
+        (Node.K == Expr::AllValues && !hasDomain(Ctx, *Node.Ty->Element)) ||
+        (Node.K == Expr::Call && Node.Fn && !isExecutable(Ctx, Node.Fn->Body));
+    if (Node.K == Expr::Equal || Node.K == Expr::NotEqual || Node.K == Expr::In)
+      IsStuck = !isComparable(*Node.op(0).Ty) && !isEmptyList(Node.op(1));
+    Node.Ty->walk([&](const Type &T) {
+      if (T.K == Type::List)
+        IsStuck |= !isPlain(*T.Element);
+      if (T.K == Type::Set || T.K == Type::Map)
+        IsStuck |= !hasDomain(Ctx, memberType(T, T)) ||
+                   !isPlain(memberType(T, T)) ||
+                   !isComparable(memberType(T, T));
+    });
+    return IsStuck;
+  });
 }
 
 const Expr *Logic::join(Expr::Kind K, ArrayRef<const Expr *> Ops) {

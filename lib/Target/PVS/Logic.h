@@ -17,6 +17,8 @@ constexpr uint64_t MaxDomain = 256;
 
 /// Whether \p T holds no set or map, so that PVS compares it by its spelling.
 bool isPlain(const Type &T);
+/// Whether PVS can evaluate `=` on \p T. On lists of two lengths it fails.
+bool isComparable(const Type &T);
 /// Whether a theory goes through the values of \p T one by one.
 bool hasDomain(const Context &Ctx, const Type &T);
 /// Whether a proof splits a parameter of type \p T into its values.
@@ -25,6 +27,12 @@ bool isSplit(const Context &Ctx, const Type &T);
 /// goes through them one by one.
 const Type &memberType(const Type &A, const Type &B);
 bool haveDomain(const Context &Ctx, const Type &A, const Type &B);
+inline bool isEmptyList(const Expr &E) {
+  return E.Ty->K == Type::List &&
+         (E.K == Expr::Constant ? !E.Imm : E.K == Expr::Make && E.Ops.empty());
+}
+/// Whether PVS can evaluate \p E, which may be null, at given values.
+bool isExecutable(const Context &Ctx, const Expr *E);
 /// Whether some node of \p E, which may be null, passes \p Test.
 bool mentions(const Expr *E, function_ref<bool(const Expr &)> Test);
 

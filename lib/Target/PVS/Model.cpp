@@ -3,6 +3,7 @@
 #include "Model.h"
 #include "BranchBuilder.h"
 #include "fvs/Engine/Evaluator.h"
+#include "fvs/IR/Composition.h"
 #include "fvs/Support/Error.h"
 
 using namespace fvs;
@@ -11,7 +12,8 @@ using namespace fvs::pvs;
 Model::Model(Module &M, const Unit &Source, Allowance &Allowed)
     : M(M), Source(Source), Allowed(Allowed), L(M.Ctx),
       Events(M.Symbols.events()),
-      Stopped(M.Ctx.create(Event{.Name = "stopped", .IsInternal = true})) {}
+      Stopped(M.Ctx.create(Event{.Name = "stopped", .IsInternal = true})),
+      KeepsGoing(stopsOnlyWhenStuck(Source)) {}
 
 const Event *Model::stepEvent(const Event *Ev) {
   if (Ev && !Ev->IsInternal)
@@ -48,6 +50,27 @@ const Expr *Model::isInternal() {
     if (Ev->IsInternal)
       Tests.push_back(L.isEvent(Ev));
   return L.any(Tests);
+}
+
+const Expr *Model::changes(ArrayRef<const Signal *> Watched) {
+  SmallVector<const Expr *> Changes;
+  for (const Signal *S : Watched) {
+    if (S->isGhost() || !definition(*S))
+      continue;
+    const Expr *Val = lower(definition(*S));
+    Changes.push_back(L.some(S->Params, L.negate(L.equal(Val, L.next(Val)))));
+  }
+  return L.any(Changes);
+}
+
+const Expr *Model::tabulate(Table T) {
+  Expr *Entry = L.make(Expr::At, T.Ty);
+  Entry->Imm = -2 - Value(Tables.size());
+  // The place of errors, if there is one, comes after the listed ones.
+  if (canFail() || T.Values.empty())
+    T.Values.push_back(L.constant(T.Ty, M.Ctx.defaultValue(*T.Ty)));
+  Tables.push_back(std::move(T));
+  return Entry;
 }
 
 const Expr *Model::ghostAfter(const Signal &Ghost) {
@@ -132,10 +155,48 @@ void Model::addGhosts(ArrayRef<const Signal *> Wanted) {
   }
 }
 
+/// Gives whether there are few steps, and PVS can evaluate each.
+bool Model::listArguments() {
+  auto CanRun = [&](const Branch &B) {
+    for (auto [I, Given] : llvm::enumerate(B.Args)) {
+      const Field &Param = B.Ev->Params[I];
+      if (!isPlain(*Param.Ty) || !isComparable(*Param.Ty) ||
+          (Given ? Given->K != Expr::Constant : !hasDomain(M.Ctx, *Param.Ty)))
+        return false;
+      ArrayRef<Value> All =
+          Given ? ArrayRef(Given->Imm) : M.Ctx.allValues(*Param.Ty);
+      ArgumentValues[&Param].insert(All.begin(), All.end());
+    }
+    return isExecutable(M.Ctx, B.Guard) &&
+           llvm::all_of(B.Updates, [&](const auto &Update) {
+             return isExecutable(M.Ctx, Update.second);
+           });
+  };
+  for (const Place &P : Places)
+    if (!isExecutable(M.Ctx, P.Final) || !llvm::all_of(P.Out, CanRun))
+      return false;
+  double Steps = 0;
+  for (const Event *Ev : Events) {
+    double Own = !Ev->Params.empty();
+    for (const Field &Param : Ev->Params)
+      Own *= ArgumentValues[&Param].size();
+    Steps += Own;
+  }
+  return Steps <= MaxDomain;
+}
+
 void Model::finish() {
   if (canFail())
     Places.push_back({"Error", L.boolean(false), {}});
   Events.push_back(Stopped);
+  IsRunnable =
+      llvm::all_of(Variables,
+                   [](const Variable *V) {
+                     const Type &T = *V->Ty;
+                     return isPlain(T) &&
+                            isComparable(T.K == Type::List ? *T.Element : T);
+                   }) &&
+      listArguments();
 }
 
 /// The statements that give the variables of \p A their start values.
@@ -189,6 +250,9 @@ Expected<Model> Model::of(Module &M, const GuardedAutomaton &A,
   for (auto [I, P] : llvm::enumerate(Sys.Places))
     if (const Expr *Fault = L.fault(P.Final); !Logic::isFalse(Fault))
       Sys.StateFault = L.any({Sys.StateFault, L.all({Sys.isAt(I), Fault})});
+  for (const SignalDefinition &S : A.Signals)
+    if (const Expr *Fault = L.fault(Sys.lower(S.Val)); !Logic::isFalse(Fault))
+      Sys.StateFault = L.any({Sys.StateFault, L.some(S.Sig->Params, Fault)});
   for (Invariant I : A.Invariants) {
     const Expr *Holds = Sys.lower(I.Holds);
     I.Holds = L.all({L.negate(L.fault(Holds)), Holds});
@@ -209,88 +273,6 @@ Expected<Model> Model::of(Module &M, const GuardedAutomaton &A,
     if (Error E = forEachBinding(M.Ctx, F.Params, Add))
       return E;
   }
-  Sys.finish();
-  return Sys;
-}
-
-/// Adds a branch to \p To for each cube of \p On.
-static Error addBranches(Model &Sys, Label On, StateId To,
-                         std::vector<Branch> &Out) {
-  Letters &Labels = Sys.M.Labels;
-  Logic &L = Sys.L;
-  ArrayRef<const Event *> Events = Sys.M.Symbols.events();
-  bool IsSpelled = Labels.forEachCube(On, [&](Diagram::Cube Tests) {
-    Diagram::Interval Chosen = {0, INT64_MAX};
-    SmallVector<const Expr *> Guard;
-    for (auto [D, Range] : Tests) {
-      const Dimension &Dim = Labels.describe(D);
-      if (Dim.K == Dimension::EventChoice)
-        Chosen = Range;
-      if (Dim.K == Dimension::Predicate)
-        return false;
-      if (Dim.K != Dimension::Argument)
-        continue;
-      const Expr *Part = L.argument(Dim.Ev, Dim.Param);
-      for (Value Field : Dim.Path)
-        Part = L.field(Part, Field);
-      if (double(Range.High) - double(Range.Low) > MaxDomain)
-        return false;
-      SmallVector<const Expr *> Options;
-      for (Value I = 0; I <= Range.High - Range.Low; ++I)
-        if (std::optional<Value> V = Labels.decode(D, Range.Low + I))
-          Options.push_back(L.equal(Part, L.constant(Dim.Ty, *V)));
-      Guard.push_back(L.any(Options));
-    }
-    for (Value I = Chosen.Low; I <= Chosen.High && size_t(I) < Events.size();
-         ++I)
-      llvm::cantFail(
-          BranchBuilder(Sys, {.To = To, .Guard = L.all(Guard)}, Events[I], Out)
-              .build());
-    return true;
-  });
-  if (!IsSpelled)
-    return limitError("one of its steps has too many values to list");
-  return Error::success();
-}
-
-Expected<Model> Model::of(Module &M, const Automaton &A,
-                          ArrayRef<const Signal *> Ghosts, Allowance &Allowed) {
-  Model Sys(M, A, Allowed);
-  Logic &L = Sys.L;
-  const Graph &G = A.G;
-  Sys.LacksFairness = G.Accept.kind() != Acceptance::True;
-  for (StateId S : G.states())
-    Sys.Places.push_back({A.StateNames.empty() ? "" : A.StateNames[S],
-                          L.boolean(G.isFinal(S)),
-                          {}});
-  llvm::BitVector IsError(G.numStates());
-  for (const Fault &F : A.Faults) {
-    if (F.Invariant.empty()) {
-      IsError.set(F.State);
-      continue;
-    }
-    auto Known = llvm::find_if(Sys.Invariants, [&](const Invariant &I) {
-      return I.Name == F.Invariant;
-    });
-    Invariant &I = Known != Sys.Invariants.end()
-                       ? *Known
-                       : Sys.Invariants.emplace_back(F.Invariant, F.Loc);
-    I.Holds = L.all({I.Holds, L.negate(Sys.isAt(F.State))});
-  }
-  auto Target = [&](StateId S) { return IsError[S] ? Sys.errorPlace() : S; };
-  for (StateId S : G.Starts)
-    Sys.Starts.push_back({.To = Target(S), .Guard = L.boolean(true)});
-  for (StateId S : G.states())
-    for (Edge E : G.edges(S)) {
-      if (!Allowed.allows(S))
-        return Allowed.error();
-      std::vector<Branch> &Out = Sys.Places[S].Out;
-      if (E.On == InternalLabel)
-        Out.push_back({Target(E.To), Sys.stepEvent(nullptr), L.boolean(true)});
-      else if (Error Failure = addBranches(Sys, E.On, Target(E.To), Out))
-        return Failure;
-    }
-  Sys.addGhosts(Ghosts);
   Sys.finish();
   return Sys;
 }

@@ -13,6 +13,7 @@
 #include "Logic.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/IR/Module.h"
+#include <set>
 
 namespace fvs::pvs {
 
@@ -40,16 +41,27 @@ struct FairStep {
   const Expr *Ready = nullptr, *Taken = nullptr;
 };
 
+/// What a listed system knows of each place.
+struct Table {
+  std::string Name;
+  const Type *Ty = nullptr;
+  std::vector<const Expr *> Values;
+  /// Whether the values read the event and the next state.
+  bool ReadsStep = false;
+};
+
 class Model {
 public:
-  /// Fails with a LimitError for what only a flat automaton can express.
+  /// Fails with a LimitError for what only listed() can express.
   /// \p Ghosts become variables, if the system defines all that they read.
   static Expected<Model> of(Module &M, const GuardedAutomaton &A,
                             ArrayRef<const Signal *> Ghosts,
                             Allowance &Allowed);
-  static Expected<Model> of(Module &M, const Automaton &A,
-                            ArrayRef<const Signal *> Ghosts,
-                            Allowance &Allowed);
+  /// Explores any system, and makes a place of each state. Fails with a
+  /// LimitError if there are more than \p MaxStates.
+  static Expected<Model> listed(Module &M, const Unit &U,
+                                ArrayRef<const Signal *> Ghosts,
+                                Allowance &Allowed, uint64_t MaxStates);
 
   /// \p E over the variables alone: defined signals and ghosts are spelled
   /// out, and each Enabled has an Ev, with that event's arguments as operands.
@@ -60,6 +72,13 @@ public:
   const Expr *isInternal();
   /// Null if the model does not define \p S.
   const Expr *definition(const Signal &S) const { return Signals.lookup(&S); }
+  /// That the step changes one of \p Watched, at some of its arguments.
+  const Expr *changes(ArrayRef<const Signal *> Watched);
+  /// The number in Tables of what \p E reads, if it is such a node.
+  static std::optional<size_t> tableOf(const Expr &E) {
+    return E.K == Expr::At && E.Imm < -1 ? std::optional(-2 - E.Imm)
+                                         : std::nullopt;
+  }
   bool canFail() const { return ErrorPlace != NoState; }
 
   Module &M;
@@ -76,15 +95,29 @@ public:
   /// What a finite run does for ever once it has ended.
   const Event *Stopped = nullptr;
   bool HasInternalSteps = false;
+  /// Whether a run stops only where no step is left.
+  bool KeepsGoing;
+  /// Whether it has an acceptance condition, which unlike fairness may leave a
+  /// prefix with no run.
+  bool HasAcceptance = false;
   /// Whether the system has fairness that Fair does not state.
   bool LacksFairness = false;
   std::vector<Invariant> Invariants;
-  /// When an invariant or the test for a final state is an error; may be null.
+  /// When an invariant, a signal or the test for a final state is an error; may
+  /// be null.
   const Expr *StateFault = nullptr;
   std::vector<FairStep> Fair;
+  std::vector<Table> Tables;
+  /// Whether PVS can evaluate every step from a state that is spelled out. If
+  /// so, these are the values that each parameter of an event can have.
+  bool IsRunnable = false;
+  std::map<const Field *, std::set<Value>> ArgumentValues;
+  /// If some edges restrict free signals: each restriction, and its steps.
+  std::vector<std::pair<Label, const Expr *>> Restrictions;
 
 private:
   friend class BranchBuilder;
+  friend class Lister;
 
   Model(Module &M, const Unit &Source, Allowance &Allowed);
   /// Registers \p Ev, or makes the event of the internal steps with no name.
@@ -92,6 +125,8 @@ private:
   StateId errorPlace();
   const Expr *ghostAfter(const Signal &Ghost);
   void addGhosts(ArrayRef<const Signal *> Ghosts);
+  const Expr *tabulate(Table T);
+  bool listArguments();
   void finish();
 
   const Event *Unnamed = nullptr;

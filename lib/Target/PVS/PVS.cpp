@@ -3,7 +3,6 @@
 #include "fvs/Target/PVS/PVS.h"
 #include "Certificate.h"
 #include "Prover.h"
-#include "fvs/IR/Composition.h"
 #include "fvs/IR/Rule.h"
 #include "fvs/Support/Error.h"
 #include "fvs/Transforms/Explore.h"
@@ -20,9 +19,16 @@ static constexpr char Library[] =
 #include "Library.inc"
     ;
 
+static constexpr char WatcherLibrary[] =
+#include "Watchers.inc"
+    ;
+
 static constexpr char CertificateLibrary[] =
 #include "Certificates.inc"
     ;
+
+/// A system that has a theory without a list of states gets no longer one.
+static constexpr uint64_t MaxListedByChoice = 20000;
 
 namespace {
 class FileWriter {
@@ -43,10 +49,14 @@ public:
   std::string Text;
   std::vector<PVSClaim> Claims;
   Names TheoryNames;
+  bool NeedsWatchers = false;
 
 private:
-  Error add(Expected<Model> Sys);
-  Error addFlattened(const Unit &U, StringRef Obstacle);
+  void add(Prover &P);
+  Expected<bool> succeeds(Error Attempt);
+  Error addGuarded(const GuardedAutomaton &A, bool MayList);
+  /// With \p First, only for what that has left open.
+  Error addListed(const Unit &U, uint64_t MaxStates, Prover *First = nullptr);
   Error addCertificate(StringRef Name, Expected<Graph> Original);
 
   Module &M;
@@ -58,83 +68,80 @@ private:
 };
 } // namespace
 
-Error FileWriter::add(Expected<Model> Sys) {
+void FileWriter::add(Prover &P) {
+  Text += P.str();
+  NeedsWatchers |= P.NeedsWatchers;
+}
+
+Error FileWriter::addListed(const Unit &U, uint64_t MaxStates, Prover *First) {
+  Expected<Model> Sys =
+      Model::listed(M, U, Ghosts.getArrayRef(), Allowed, MaxStates);
   if (!Sys)
     return Sys.takeError();
-  Names Tried = TheoryNames;
-  Prover P(*Sys, Request, Options, Tried);
-  Expected<std::string> Theories = P.run();
-  if (!Theories)
-    return Theories.takeError();
-  TheoryNames = std::move(Tried);
-  Text += *Theories;
+  Prover P(*Sys, Request, Options, TheoryNames, First);
+  if (Error E = P.run())
+    return E;
+  if (First && !First->takeSettled(P))
+    return Error::success();
+  Bounds RestsOn;
+  addBounds(M, U, RestsOn);
+  Text += cat("% The states of this system are listed one by one",
+              RestsOn.empty() ? ""
+                              : ", so its theorems hold only\n% for the "
+                                "declared sizes of its opaque types",
+              ".\n");
+  add(P);
+  for (PVSClaim &Claim : P.Claims)
+    Claim.Outcome.RestsOn.insert(RestsOn.begin(), RestsOn.end());
+  if (!First)
+    llvm::append_range(Claims, P.Claims);
+  return Error::success();
+}
+
+/// Gives whether \p Attempt worked. It may meet a limit, but not the user's.
+Expected<bool> FileWriter::succeeds(Error Attempt) {
+  if (!Attempt)
+    return true;
+  std::string Obstacle;
+  if (Error E = Allowed.isSpent() ? std::move(Attempt)
+                                  : takeLimit(std::move(Attempt), Obstacle))
+    return E;
+  return false;
+}
+
+Error FileWriter::addGuarded(const GuardedAutomaton &A, bool MayList) {
+  Expected<Model> Sys = Model::of(M, A, Ghosts.getArrayRef(), Allowed);
+  if (!Sys)
+    return Sys.takeError();
+  Names Before = TheoryNames;
+  Prover P(*Sys, Request, Options, TheoryNames);
+  if (Error E = P.run()) {
+    TheoryNames = std::move(Before);
+    return E;
+  }
+  if (MayList && P.hasOpenClaims())
+    if (Error E = succeeds(addListed(A, MaxListedByChoice, &P)).takeError())
+      return E;
+  add(P);
   llvm::append_range(Claims, P.Claims);
   return Error::success();
 }
 
 Error FileWriter::addSystem(const Unit &U) {
-  if (const auto *Flat = dyn_cast<Automaton>(&U))
-    return add(Model::of(M, *Flat, Ghosts.getArrayRef(), Allowed));
-  const auto *Guarded = dyn_cast<GuardedAutomaton>(&U);
-  std::string Obstacle = "it is a composition";
-  if (Guarded) {
-    Error E = add(Model::of(M, *Guarded, Ghosts.getArrayRef(), Allowed));
-    if (!E || Allowed.isSpent())
-      return E;
-    if (Error Other = takeLimit(std::move(E), Obstacle))
-      return Other;
+  if (const auto *Guarded = dyn_cast<GuardedAutomaton>(&U)) {
+    // A list of states says nothing of more opaque values than were declared.
+    Bounds RestsOn;
+    addBounds(M, U, RestsOn);
+    // The variables that stand for queues are no easier to read than a list.
+    bool IsListed = Guarded->Peers && RestsOn.empty();
+    Expected<bool> IsDone =
+        IsListed ? succeeds(addListed(U, MaxListedByChoice)) : false;
+    if (IsDone && !*IsDone)
+      IsDone = succeeds(addGuarded(*Guarded, RestsOn.empty() && !IsListed));
+    if (!IsDone || *IsDone)
+      return IsDone.takeError();
   }
-  return addFlattened(U, Obstacle);
-}
-
-Error FileWriter::addFlattened(const Unit &U, StringRef Obstacle) {
-  Expected<std::unique_ptr<Automaton>> Flat = explore(M, U, Limits);
-  if (!Flat)
-    return Flat.takeError();
-  Bounds RestsOn;
-  addBounds(M, U, RestsOn);
-  Text += RestsOn.empty()
-              ? "% The states of this system are listed one by one.\n"
-              : "% The states of this system are listed one by one, so its "
-                "theorems hold only\n% for the declared sizes of its opaque "
-                "types.\n";
-  // A flat automaton would stop in any final state.
-  if (stopsOnlyWhenStuck(U) && !U.Shows.IsEndless) {
-    Text += "% It has an endless part, so it is final only where no step is "
-            "left.\n";
-    Graph &G = (*Flat)->G;
-    for (StateId S : G.states())
-      G.setFinal(S, G.isFinal(S) && G.edges(S).empty());
-  }
-  size_t First = Claims.size();
-  if (Error E = add(Model::of(M, **Flat, Ghosts.getArrayRef(), Allowed)))
-    return E;
-  for (PVSClaim &Claim : llvm::drop_begin(Claims, First))
-    Claim.Outcome.RestsOn = RestsOn;
-
-  // Those states no longer show what an invariant is about.
-  if (!Request.wants(CheckKind::Invariant))
-    return Error::success();
-  std::vector<const Unit *> Work = {&U};
-  while (!Work.empty()) {
-    const Unit *Part = Work.back();
-    Work.pop_back();
-    if (const auto *Composed = dyn_cast<Composition>(Part))
-      Composed->Root.forEachReference(
-          [&](const fvs::Term &T) { Work.push_back(T.Target); });
-    const auto *Guarded = dyn_cast<GuardedAutomaton>(Part);
-    for (const Invariant &I :
-         Guarded ? ArrayRef(Guarded->Invariants) : std::nullopt)
-      if (llvm::none_of(
-              llvm::drop_begin(Claims, First),
-              [&](const PVSClaim &C) { return C.Outcome.Name == I.Name; }))
-        Claims.push_back(
-            {{.Kind = CheckKind::Invariant,
-              .Name = I.Name.str(),
-              .System = U.Name.str(),
-              .Detail = cat("the system had to be flattened, as ", Obstacle)}});
-  }
-  return Error::success();
+  return addListed(U, UINT64_MAX);
 }
 
 Error FileWriter::addCertificate(StringRef Name, Expected<Graph> Original) {
@@ -188,6 +195,6 @@ Expected<std::vector<PVSClaim>> fvs::writePVS(Module &M,
   OS << "% Written by fvs. To check every proof, run `proveit FILE.pvs`.\n"
         "% A system's theory NAME_model defines it, and NAME_theorems states "
         "the results.\n\n"
-     << Library << File.Text;
+     << Library << (File.NeedsWatchers ? WatcherLibrary : "") << File.Text;
   return std::move(File.Claims);
 }

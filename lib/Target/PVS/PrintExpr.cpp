@@ -69,6 +69,8 @@ Syntax::Text Syntax::infix(const Expr &E, StringRef Operator, Level Binds,
 
 Syntax::Text Syntax::equality(const Expr *A, const Expr *B) {
   const Type &T = *A->Ty;
+  if (isEmptyList(*B))
+    return {cat("null?(", expr(A), ")")};
   if (isPlain(T) || T.K == Type::List) {
     T.walk([&](const Type &Part) {
       if (Part.K == Type::Map)
@@ -239,6 +241,9 @@ Syntax::Text Syntax::leaf(const Expr &E) {
       return {Name};
     return {accessor(*E.Ev, E.Imm) + "(e)"};
   case Expr::At:
+    if (std::optional<size_t> Table = Model::tableOf(E))
+      return {cat(TableNames[*Table], "(", State,
+                  Sys.Tables[*Table].ReadsStep ? ", e, t)" : ")")};
     if (E.Imm < 0)
       return {cat("final?(", State, ")")};
     return {cat(State, "`at = ", place(E.Imm)), Compared};

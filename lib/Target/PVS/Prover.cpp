@@ -12,10 +12,15 @@ static constexpr StringRef Variables = "s, t: VAR State\n"
                                        "k, m, n: VAR nat";
 
 Prover::Prover(Model &Sys, const CheckRequest &Request, PVSOptions Options,
-               Names &TheoryNames)
+               Names &TheoryNames, const Prover *First)
     : Sys(Sys), Request(Request), Options(Options), Text(Sys),
-      TheoryNames(TheoryNames), ModelName(nameProof("model")),
-      TheoremsName(nameProof("theorems")) {}
+      TheoryNames(TheoryNames), First(First), ModelName(nameProof("model")),
+      TheoremsName(nameProof("theorems")) {
+  if (First)
+    FaultyRule = First->FaultyRule;
+  llvm::copy_if(Request.AllRules, std::back_inserter(Assumptions),
+                [](const Unit *U) { return U->Purpose == Role::Assumption; });
+}
 
 PVSClaim &Prover::state(const Subject &S, StringRef Name, StringRef Kind,
                         StringRef Formula) {
@@ -26,47 +31,42 @@ PVSClaim &Prover::state(const Subject &S, StringRef Name, StringRef Kind,
     Claim.Outcome.Name = S.Name;
   Claim.Theory = TheoremsName;
   Claim.Formula = Formulas.global(Name);
-  Theorems.declare(cat(Claim.Formula, ": ", Kind, "\n  ", Formula));
+  Theorems.back().comment(S.Remark);
+  Theorems.back().declare(cat(Claim.Formula, ": ", Kind, "\n  ", Formula));
   return Claim;
 }
 
 void Prover::proved(const Subject &S, StringRef Script) {
-  Theorems.blank();
+  Theorems.emplace_back().blank();
   PVSClaim &Claim = state(S, S.Name, "THEOREM", S.Formula);
   Claim.Outcome.Result = Verdict::Holds;
   if (S.Kind == CheckKind::Error && !FaultyRule.empty()) {
     Claim.Outcome.Result = Verdict::Unknown;
     Claim.Outcome.Detail = "a label of " + FaultyRule + " may be an error";
   }
-  Theorems.proof(Claim.Formula, cat("(then ", Script, ")"));
+  Theorems.back().proof(Claim.Formula, cat("(then ", Script, ")"));
 }
 
 Finding &Prover::refuted(const Subject &S, StringRef Script) {
-  Theorems.blank();
+  Theorems.emplace_back().blank();
   PVSClaim &Claim =
       state(S, S.Name + "_fails", "THEOREM", cat("NOT (", S.Formula, ")"));
   Claim.Outcome.Result = Verdict::Fails;
-  Theorems.proof(Claim.Formula, cat("(then ", Script, ")"));
+  Theorems.back().proof(Claim.Formula, cat("(then ", Script, ")"));
   return Claim.Outcome;
 }
 
-bool Prover::doubted(const Subject &S) {
-  if (!Doubt.empty())
-    conjectured(S, Doubt);
-  return !Doubt.empty();
-}
-
 void Prover::conjectured(const Subject &S, StringRef Reason) {
-  Theorems.blank();
-  Theorems.comment(cat("Not proved: ", Reason, "."));
+  Theorems.emplace_back().blank();
+  Theorems.back().comment(cat("Not proved: ", Reason, "."));
   PVSClaim &Claim = state(S, S.Name, "CONJECTURE", S.Formula);
   Claim.IsConjecture = true;
   Claim.Outcome.Detail = Reason;
 }
 
 void Prover::unstated(CheckKind Kind, StringRef Name, StringRef Reason) {
-  Theorems.blank();
-  Theorems.comment(cat(Name, " is not stated: ", Reason, "."));
+  Theorems.emplace_back().blank();
+  Theorems.back().comment(cat(Name, " is not stated: ", Reason, "."));
   Claims.push_back({{.Kind = Kind,
                      .Name = Name.str(),
                      .System = Sys.Source.Name.str(),
@@ -81,7 +81,8 @@ Theory Prover::startProof(StringRef Base) const {
 }
 
 std::string Prover::nameProof(StringRef Stem) {
-  return TheoryNames.global(cat(Sys.Source.Name, "_", Stem));
+  return TheoryNames.global(
+      cat(Sys.Source.Name, First ? "_listed_" : "_", Stem));
 }
 
 void Prover::addProof(const Theory &T, StringRef Name,
@@ -99,8 +100,44 @@ std::string Prover::cite(StringRef Theory, ArrayRef<std::string> Actuals,
              ".", Lemma, "\") ");
 }
 
-Expected<std::string> Prover::run() {
-  Theory Steps;
+static bool isOpen(const PVSClaim &C) {
+  return C.IsConjecture || C.Formula.empty();
+}
+
+static bool isAbout(const PVSClaim &C, CheckKind Kind, StringRef Name) {
+  return C.Outcome.Kind == Kind &&
+         (Kind < CheckKind::Invariant || C.Outcome.Name == Name);
+}
+
+bool Prover::wants(CheckKind Kind, StringRef Name) const {
+  // No verdict on a rule stands if there can be an error.
+  if (!First)
+    return Request.wants(Kind) ||
+           (Kind == CheckKind::Error && Request.wants(CheckKind::Rule));
+  return llvm::any_of(First->Claims, [&](const PVSClaim &C) {
+    return isOpen(C) && isAbout(C, Kind, Name);
+  });
+}
+
+bool Prover::hasOpenClaims() const { return llvm::any_of(Claims, isOpen); }
+
+bool Prover::takeSettled(const Prover &Other) {
+  bool HasTaken = false;
+  for (auto [Claim, Own] : llvm::zip_equal(Claims, Theorems))
+    for (const PVSClaim &New : Other.Claims) {
+      if (!isOpen(Claim) || isOpen(New) ||
+          !isAbout(Claim, New.Outcome.Kind, New.Outcome.Name))
+        continue;
+      Claim = New;
+      Own = {};
+      Own.blank();
+      Own.comment(cat(New.Formula, " is in ", New.Theory, "."));
+      HasTaken = true;
+    }
+  return HasTaken;
+}
+
+Error Prover::run() {
   defineSystem(Text, Steps);
   if (Text.Unsupported.empty() && !Sys.Allowed.isSpent()) {
     // Rules come first: they say whether an assumption can excuse a run.
@@ -112,14 +149,21 @@ Expected<std::string> Prover::run() {
     return Sys.Allowed.error();
   if (!Text.Unsupported.empty())
     return limitError(Text.Unsupported);
+  return Error::success();
+}
 
+std::string Prover::str() {
+  Theory Language;
+  defineRuns(Text, Language);
   Theory Whole;
   Whole.declare("IMPORTING fvs_numbers, fvs_list, fvs_gather");
-  Whole.Text += cat("\n", Text.Prelude.Text, Steps.Text, Definitions.Text);
+  Whole.Text +=
+      cat("\n", Text.Prelude.Text, Steps.Text, Language.Text, Definitions.Text);
   Whole.proof("*_TCC*", "(grind)");
   Theory Results;
   Imports.insert(Imports.begin(), ModelName);
   Results.declare("IMPORTING " + llvm::join(Imports, ", "));
-  Results.Text += Theorems.Text;
+  for (const Theory &Own : Theorems)
+    Results.Text += Own.Text;
   return Whole.str(ModelName) + Proofs + Results.str(TheoremsName);
 }

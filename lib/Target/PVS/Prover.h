@@ -5,6 +5,7 @@
 
 #include "StateGraph.h"
 #include "Syntax.h"
+#include "fvs/Analysis/RuleGroups.h"
 #include "fvs/Target/PVS/PVS.h"
 
 namespace fvs::pvs {
@@ -13,23 +14,30 @@ namespace fvs::pvs {
 /// NAME_theorems, which states the results.
 class Prover {
 public:
+  /// With \p First, it is about the claims that that one has left open.
   Prover(Model &Sys, const CheckRequest &Request, PVSOptions Options,
-         Names &TheoryNames);
+         Names &TheoryNames, const Prover *First = nullptr);
 
-  /// Gives the text of all the theories, or a LimitError if something in the
-  /// system cannot be written or the allowance is spent.
-  Expected<std::string> run();
+  /// Looks for the proofs. Fails with a LimitError if something in the system
+  /// cannot be written or the allowance is spent.
+  Error run();
+  bool hasOpenClaims() const;
+  /// Replaces each open claim that \p Other has settled, if there is any.
+  bool takeSettled(const Prover &Other);
+  /// The text of all the theories.
+  std::string str();
+  bool wants(CheckKind Kind, StringRef Name = "") const;
+  bool isSecond() const { return First; }
 
   /// The statement \p Formula about \p Subject is true, is false, or is open.
   struct Subject {
     CheckKind Kind;
     std::string Name, Formula;
+    /// A comment for it; may be empty.
+    std::string Remark;
   };
   void proved(const Subject &S, StringRef Script);
   Finding &refuted(const Subject &S, StringRef Script);
-  /// To be asked of a run that breaks \p S, before refuted(). If an assumption
-  /// may excuse the run, this makes \p S a conjecture and gives true.
-  bool doubted(const Subject &S);
   void conjectured(const Subject &S, StringRef Reason);
   void unstated(CheckKind Kind, StringRef Name, StringRef Reason);
 
@@ -55,8 +63,11 @@ public:
   /// The end of NAME_model.
   Theory Definitions;
   std::vector<PVSClaim> Claims;
-  /// Why a counterexample may not be a run that is judged; empty if it is one.
-  std::string Doubt;
+  std::vector<const Unit *> Assumptions;
+  /// Whether an assumption may excuse a finite run.
+  bool MayExcuse = false;
+  /// Whether a theory imports those of Watchers.pvs.
+  bool NeedsWatchers = false;
   /// A rule with no theorem, one of whose labels may be an error.
   std::string FaultyRule;
   /// What excludesErrors() gives, once a rule has needed it.
@@ -67,14 +78,37 @@ private:
                   StringRef Formula);
 
   Names &TheoryNames;
+  const Prover *First;
   Names Formulas;
   std::string ModelName, TheoremsName, Proofs;
   Texts Imports;
-  Theory Theorems;
+  Theory Steps;
+  /// The text of each claim.
+  std::vector<Theory> Theorems;
 };
+
+/// What a path must do to fail a check; one of these is set.
+struct Offence {
+  const RuleGroup *Rules = nullptr;
+  /// A step at which Arrive holds, or an end at which End does.
+  const Expr *Arrive = nullptr, *End = nullptr;
+  /// Internal steps for ever.
+  bool Spins = false;
+  /// With Arrive: a start that is an error fails too.
+  bool AtStart = false;
+};
+
+/// States each of \p Subjects through the automaton of the paths that commit
+/// \p Wanted and that no assumption excuses, and proves or refutes it if it
+/// can. If there is no such automaton, this states nothing and \p Reason says
+/// why.
+bool proveByAutomaton(Prover &P, CheckKind Kind, ArrayRef<std::string> Subjects,
+                      const Offence &Wanted, std::string &Reason);
 
 /// The events, states and steps.
 void defineSystem(Syntax &Text, Theory &T);
+/// The rest of the system, from `successors` on, once the proofs are known.
+void defineRuns(Syntax &Text, Theory &T);
 void proveExamples(Prover &P);
 /// Also that there is no error and no deadlock.
 void proveInvariants(Prover &P);

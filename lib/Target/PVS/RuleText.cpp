@@ -64,19 +64,10 @@ RuleText::Match RuleText::conditionsOf(const Scenario &S) {
 }
 
 void RuleText::defineChanged() {
-  Logic &L = P.Sys.L;
-  SmallVector<const Expr *> Changes;
-  bool MissesNoState = false;
-  for (const Signal *S : R.signals()) {
-    MissesNoState |= P.Sys.definition(*S) != nullptr;
-    if (S->isGhost() || !P.Sys.definition(*S))
-      continue;
-    const Expr *Val = P.Sys.lower(P.Sys.definition(*S));
-    Changes.push_back(L.some(S->Params, L.negate(L.equal(Val, L.next(Val)))));
-  }
-  if (!MissesNoState)
+  if (llvm::none_of(R.signals(),
+                    [&](const Signal *S) { return P.Sys.definition(*S); }))
     return;
-  Changed = L.any(Changes);
+  Changed = P.Sys.changes(R.signals());
   ChangedName = P.Text.Ids.global(cat(R.Name, "_changed")) + "?";
   P.Definitions.declare(
       cat(ChangedName, "(s, t): bool = ", P.Text.expr(Changed)));

@@ -57,23 +57,21 @@ static bool excusesNoPrefix(const Rule &R) {
   });
 }
 
-/// What keeps the rule \p U from being stated, if anything.
-static StringRef obstacleTo(Model &Sys, const Unit &U) {
+/// Whether the rule \p U can be stated over the positions of a run.
+static bool hasPositions(Model &Sys, const Unit &U) {
   const auto *R = dyn_cast<Rule>(&U);
   if (!R)
-    return "it is an automaton, and not a scenario";
+    return false;
   bool ReadsState = R->reads(Signal::Derived);
-  if (ReadsState && !isa<GuardedAutomaton>(Sys.Source))
-    return "it reads a signal, and the system had to be flattened";
   for (const Signal *S : R->signals()) {
     if (S->K == Signal::DefinedGhost && !Sys.definition(*S))
-      return "it reads a ghost that follows a signal of no system";
+      return false;
     for (const GhostClause &Clause : S->Clauses)
       if (ReadsState && Sys.HasInternalSteps &&
           !Logic::isFalse(Sys.L.atEvent(Clause.When, nullptr)))
-        return "it reads a ghost that an internal step may change";
+        return false;
   }
-  return "";
+  return true;
 }
 
 static void defineFairness(Prover &P) {
@@ -81,9 +79,9 @@ static void defineFairness(Prover &P) {
   P.Definitions.blank();
   for (auto [I, F] : llvm::enumerate(P.Sys.Fair)) {
     P.Definitions.declare(
-        cat("ready_", I, "(s, e): bool = ", P.Text.expr(F.Ready)));
+        cat("ready_", I, "(s, e, t): bool = ", P.Text.expr(F.Ready)));
     P.Definitions.declare(
-        cat("taken_", I, "(s, e): bool = ", P.Text.expr(F.Taken)));
+        cat("taken_", I, "(s, e, t): bool = ", P.Text.expr(F.Taken)));
     All.push_back(cat(F.IsStrong ? "strongly" : "weakly", "_fair?(r, ready_", I,
                       ", taken_", I, ")"));
   }
@@ -118,11 +116,12 @@ static std::string conclusionOf(const RuleText &RT) {
 
 /// Gives the script, if every clause can be proved.
 static std::optional<std::string> prove(Prover &P, const RuleText &RT,
-                                        ArrayRef<Promise> Promises,
-                                        std::string &Reason) {
+                                        ArrayRef<Promise> Promises) {
+  std::string Reason;
   // A prefix that violates a rule counts, even if no run that is assumed has
   // it.
-  if (!excusesNoPrefix(RT.R))
+  bool IsLiveness = excusesNoPrefix(RT.R);
+  if (!IsLiveness)
     Promises = {};
   bool IsInfinite = RT.R.Purpose != Role::Rule;
   std::string Script = RT.Parts.size() == 1
@@ -130,7 +129,8 @@ static std::optional<std::string> prove(Prover &P, const RuleText &RT,
                            : cat("(then (expand \"", RT.Name, "\") (ground))");
   for (const RuleText::Part &Clause : RT.Parts) {
     std::optional<std::string> Closing =
-        Breach(P, RT, Clause, IsInfinite ? Runs::Infinite : Runs::All, Promises)
+        Breach(P, RT, Clause, IsInfinite ? Runs::Infinite : Runs::All, Promises,
+               IsLiveness || !P.Sys.HasAcceptance)
             .exclude(Reason);
     if (!Closing)
       return std::nullopt;
@@ -143,8 +143,8 @@ static std::optional<std::string> prove(Prover &P, const RuleText &RT,
   if (IsInfinite) {
     RuleText::Part Anything = {.PointNames = {"-1", ""}};
     std::optional<std::string> Closing =
-        Breach(P, RT, Anything, Runs::Finite).exclude(Reason);
-    Reason = "it is an infinite rule, and the system may have finite runs";
+        Breach(P, RT, Anything, Runs::Finite, {}, !P.Sys.HasAcceptance)
+            .exclude(Reason);
     if (!Closing)
       return std::nullopt;
     Script = cat("(spread (case \"infinite?(r)\") (", Script, " (then ",
@@ -175,46 +175,42 @@ static std::string stateGroup(ArrayRef<const RuleText *> Group,
                       quantify("EXISTS", Ghosts, allOf(Each))));
 }
 
-static void proveRule(Prover &P, const RuleText &RT, const Texts &Premises,
-                      bool IsAssuming, ArrayRef<Promise> Promises) {
-  Prover::Subject About = {
-      CheckKind::Rule, RT.R.Name.str(),
-      everyInstance(RT, {"r: Run"}, Premises, conclusionOf(RT))};
+/// Proves or refutes the rule as it is stated, if it can.
+static bool proveOverPositions(Prover &P, const RuleText &RT,
+                               const Prover::Subject &About,
+                               ArrayRef<Promise> Promises) {
   Syntax::Scope Inner(P.Text);
   for (auto [Param, Name] : llvm::zip_equal(RT.R.Params, RT.ParamNames))
     P.Text.bind(Param, Name);
-  std::string Reason;
   Prover::Checkpoint Before = P.checkpoint();
-  if (std::optional<std::string> Script = prove(P, RT, Promises, Reason)) {
+  if (std::optional<std::string> Script = prove(P, RT, Promises)) {
     if (!P.ExcludesErrors)
       P.ExcludesErrors = excludesErrors(P.Sys);
-    if (*P.ExcludesErrors)
-      return P.proved(About, *Script);
     // The proof leaves out a run that breaks the rule and then meets an error.
-    P.rollBack(Before);
-    return P.conjectured(About, "the system may reach an error");
+    if (*P.ExcludesErrors)
+      P.proved(About, *Script);
+    else
+      P.rollBack(Before);
+    return *P.ExcludesErrors;
   }
   for (const RuleText::LabelText &Label : RT.Labels)
     if (!Logic::isFalse(P.Sys.L.fault(Label.Test)))
       P.FaultyRule = RT.R.Name;
-  // A flat system's fairness is not in its theory, so a cycle may be unfair.
-  if (P.Sys.LacksFairness) {
-    P.rollBack(Before);
-    return P.conjectured(About, "the system's fairness is not in its theory");
-  }
-  // An assumption says nothing of a finite run, so only such a run will do.
+  P.rollBack(Before);
   bool IsInfinite = RT.R.Purpose != Role::Rule;
+  bool IsAssuming = !P.Assumptions.empty();
+  if (P.Sys.LacksFairness || P.MayExcuse || (IsInfinite && IsAssuming))
+    return false;
+  // These assumptions say nothing of a finite run, so only such a run will do.
   Runs Among = IsInfinite   ? Runs::Infinite
                : IsAssuming ? Runs::Finite
                             : Runs::All;
   for (const RuleText::Part &Clause : RT.Parts) {
+    if (Breach(P, RT, Clause, Among).exhibit(About))
+      return true;
     P.rollBack(Before);
-    if (!(IsInfinite && IsAssuming) &&
-        Breach(P, RT, Clause, Among).exhibit(About))
-      return;
   }
-  P.rollBack(Before);
-  P.conjectured(About, Reason);
+  return false;
 }
 
 /// A livelock breaks the rule that has no clause, among the spinning runs.
@@ -230,34 +226,62 @@ static void proveNoLivelock(Prover &P, Texts Premises) {
   std::string Reason;
   if (auto Closing = Breach(P, RT, Anything, Runs::Spinning).exclude(Reason))
     return P.proved(About, "(skolem 1 \"r\") (flatten) " + *Closing);
-  if (P.Sys.LacksFairness ||
-      !Breach(P, RT, Anything, Runs::Spinning).exhibit(About))
+  bool IsPlain = !P.Sys.LacksFairness && !P.MayExcuse;
+  if (!(IsPlain && Breach(P, RT, Anything, Runs::Spinning).exhibit(About)) &&
+      !proveByAutomaton(P, About.Kind, About.Name, {.Spins = true}, Reason))
     P.conjectured(About, Reason);
+}
+
+/// \p Members is empty if the rules cannot be stated over positions.
+static void proveGroup(Prover &P, const RuleGroup &Group,
+                       ArrayRef<const RuleText *> Members,
+                       const Texts &Premises, ArrayRef<Promise> Promises) {
+  Prover::Subject About = {CheckKind::Rule, Group.Rules[0]->Name.str()};
+  if (!Members.empty() && Members[0]->Free.empty()) {
+    const RuleText &RT = *Members[0];
+    About.Formula = everyInstance(RT, {"r: Run"}, Premises, conclusionOf(RT));
+    if (proveOverPositions(P, RT, About, Promises))
+      return;
+  } else if (!Members.empty()) {
+    About.Formula = stateGroup(Members, Premises);
+  }
+  Texts Names;
+  for (const Unit *U : Group.Rules)
+    Names.push_back(U->Name.str());
+  std::string Reason;
+  if (proveByAutomaton(P, About.Kind, Names, {.Rules = &Group}, Reason))
+    return;
+  for (const std::string &Name : Names) {
+    About.Name = Name;
+    if (Members.empty())
+      P.unstated(About.Kind, Name, Reason);
+    else
+      P.conjectured(About, Reason);
+  }
 }
 
 void pvs::proveRules(Prover &P) {
   defineFairness(P);
-  bool WantsRules = P.Request.wants(CheckKind::Rule);
   std::deque<RuleText> All;
   Texts Assumed;
   std::vector<Promise> Promises;
   std::vector<const Unit *> Judged;
   for (const Unit *U : P.Request.AllRules) {
     if (U->Purpose != Role::Assumption) {
-      if (WantsRules && llvm::is_contained(P.Request.Rules, U))
+      if (P.wants(CheckKind::Rule, U->Name) &&
+          llvm::is_contained(P.Request.Rules, U))
         Judged.push_back(U);
       continue;
     }
     // Leaving an assumption out only makes a theorem stronger.
-    bool IsStated = obstacleTo(P.Sys, *U).empty() &&
+    bool IsStated = hasPositions(P.Sys, *U) &&
                     All.emplace_back(P, cast<Rule>(*U)).Free.empty();
     if (IsStated)
       Assumed.push_back(cat(
           "(", everyInstance(All.back(), {}, {}, holdsOnRun(All.back())), ")"));
     if (IsStated)
       addPromises(All.back(), Promises);
-    if (!IsStated || !excusesNoPrefix(cast<Rule>(*U)))
-      P.Doubt = cat("its counterexample may break the assumption ", U->Name);
+    P.MayExcuse |= !IsStated || !excusesNoPrefix(cast<Rule>(*U));
   }
   P.Definitions.declare(cat("assumed?(r: Run): bool = ",
                             Assumed.empty() ? "" : "infinite?(r) IMPLIES ",
@@ -267,27 +291,14 @@ void pvs::proveRules(Prover &P) {
     Premises.push_back("assumed?(r)");
 
   if (P.Options.Stalls && P.Sys.HasInternalSteps &&
-      P.Request.wants(CheckKind::Livelock))
+      P.wants(CheckKind::Livelock))
     proveNoLivelock(P, Premises);
   for (const RuleGroup &Group : groupByGhosts(P.Sys.M, Judged)) {
     SmallVector<const RuleText *> Members;
-    StringRef Obstacle;
-    for (const Unit *U : Group.Rules)
-      if (Obstacle.empty())
-        Obstacle = obstacleTo(P.Sys, *U);
-    for (const Unit *U : Group.Rules)
-      if (Obstacle.empty())
+    if (llvm::all_of(Group.Rules,
+                     [&](const Unit *U) { return hasPositions(P.Sys, *U); }))
+      for (const Unit *U : Group.Rules)
         Members.push_back(&All.emplace_back(P, cast<Rule>(*U)));
-    for (auto [I, U] : llvm::enumerate(Group.Rules)) {
-      if (!Obstacle.empty())
-        P.unstated(CheckKind::Rule, U->Name, Obstacle);
-      else if (Members[I]->Free.empty())
-        proveRule(P, *Members[I], Premises, !Assumed.empty(), Promises);
-      else
-        P.conjectured(
-            {CheckKind::Rule, U->Name.str(), stateGroup(Members, Premises)},
-            cat("it reads '", Members[I]->Free[0]->Name,
-                "', which the system does not define"));
-    }
+    proveGroup(P, Group, Members, Premises, Promises);
   }
 }

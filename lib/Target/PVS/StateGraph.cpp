@@ -8,9 +8,16 @@ using namespace fvs::pvs;
 
 /// PVS checks every node of a covering graph, but only a path in an exact one.
 static constexpr size_t MaxCoveringNodes = 4096, MaxExactNodes = 20000;
+/// Evaluating a state is so much cheaper than rewriting a set of them, once
+/// there are enough to pay for compiling the theory.
+static constexpr size_t MaxEvaluatedNodes = 65536, EvaluationGain = 16,
+                        FewNodes = 32;
 static constexpr size_t MaxWorkPerNode = 64, MaxRefinements = 8,
                         FewLetters = 12;
 static constexpr uint64_t MaxCandidates = 4096;
+
+static constexpr StringRef NoInvariant =
+    "no invariant was found that proves it";
 
 static void addNames(Logic &L, const Expr *E, llvm::SetVector<Value> &Names) {
   if (!E)
@@ -27,7 +34,8 @@ static void addNames(Logic &L, const Expr *E, llvm::SetVector<Value> &Names) {
 
 StateGraph::StateGraph(Model &Sys, const Question &Q, VariableMask Tracked,
                        bool IsExact)
-    : Sys(Sys), Q(Q), Eval(Sys), IsExact(IsExact), Tracked(Tracked) {
+    : Sys(Sys), Q(Q), Eval(Sys), IsExact(IsExact), Tracked(Tracked),
+      MaxNodes(IsExact ? MaxExactNodes : MaxCoveringNodes) {
   llvm::SetVector<Value> Names;
   auto AddBranch = [&](const Branch &B) {
     addNames(Sys.L, B.Guard, Names);
@@ -41,6 +49,9 @@ StateGraph::StateGraph(Model &Sys, const Question &Q, VariableMask Tracked,
     addNames(Sys.L, P.Final, Names);
     llvm::for_each(P.Out, AddBranch);
   }
+  for (const Table &T : Sys.Tables)
+    for (const Expr *Val : T.Values)
+      addNames(Sys.L, Val, Names);
   for (const Expr *Atom : Q.Atoms)
     addNames(Sys.L, Atom, Names);
   addNames(Sys.L, Q.Claim, Names);
@@ -52,8 +63,8 @@ StateGraph::StateGraph(Model &Sys, const Question &Q, VariableMask Tracked,
 }
 
 bool StateGraph::isFull() const {
-  size_t Limit = IsExact ? MaxExactNodes : MaxCoveringNodes;
-  return Keys.size() > Limit || Work > Limit * MaxWorkPerNode ||
+  return Keys.size() > MaxNodes ||
+         Work > std::max(MaxNodes, MaxCoveringNodes) * MaxWorkPerNode ||
          !Sys.Allowed.allows(Keys.size());
 }
 
@@ -269,15 +280,14 @@ void StateGraph::expand(uint32_t N) {
     addSteps(N, B);
   if (!Q.WithStops && !Q.FindsDeadlocks)
     return;
-  bool IsEndless = Sys.Source.Shows.IsEndless;
-  if (IsEndless || !P.Final->isTrue())
+  if (Sys.KeepsGoing || !P.Final->isTrue())
     findStuck(N);
   if (Q.WithStops)
     Eval.forEachCase([&] {
       enter(N);
       Eval.Ev = Sys.Stopped;
       Eval.Args.clear();
-      if (Nodes[N].IsStuck || (!IsEndless && Eval.holds(P.Final)))
+      if (Nodes[N].IsStuck || (!Sys.KeepsGoing && Eval.holds(P.Final)))
         addArc(N, SymbolicState(Eval.Now));
       return !isFull();
     });
@@ -298,23 +308,49 @@ VariableMask StateGraph::mostVaried() const {
   return Result;
 }
 
+bool StateGraph::explore() {
+  addFirsts();
+  for (uint32_t N = 0; N != Keys.size() && !isFull(); ++N)
+    expand(N);
+  return !isFull();
+}
+
 std::unique_ptr<StateGraph>
 StateGraph::cover(Model &Sys, const Question &Q,
                   function_ref<bool(StateGraph &)> Suffices,
                   std::string &Reason) {
+  std::unique_ptr<StateGraph> Sets = abstract(Sys, Q, Suffices, Reason);
+  auto CanRun = [&](const Expr *E) { return isExecutable(Sys.M.Ctx, E); };
+  if (!Sys.IsRunnable || Q.IsRewritten || !Q.Params.empty() ||
+      !CanRun(Q.Claim) || !llvm::all_of(Q.Atoms, CanRun) ||
+      (Sets ? Sets->Nodes.size() <= FewNodes : Reason == NoInvariant))
+    return Sets;
+  auto G = std::make_unique<StateGraph>(Sys, Q, ~VariableMask(0), false);
+  G->MaxNodes = Sets ? EvaluationGain * Sets->Nodes.size() : MaxEvaluatedNodes;
+  G->IsEvaluated = G->explore();
+  for (uint32_t N = 0; N != G->Nodes.size(); ++N)
+    for (Term V : G->Keys[N].drop_front())
+      G->IsEvaluated &= G->Eval.isKnown(V);
+  if (G->IsEvaluated && Suffices(*G))
+    return G;
+  // The caller keeps what it made of the last graph that it was given.
+  return Sets && Suffices(*Sets) ? std::move(Sets) : nullptr;
+}
+
+std::unique_ptr<StateGraph>
+StateGraph::abstract(Model &Sys, const Question &Q,
+                     function_ref<bool(StateGraph &)> Suffices,
+                     std::string &Reason) {
   VariableMask Tracked = 0, Allowed = 0;
   for (size_t I = 0; I != Sys.Variables.size(); ++I)
     Allowed |= maskOf(I);
   bool HasTrackedAll = false;
-  Reason = "no invariant was found that proves it";
+  Reason = NoInvariant;
   for (size_t Round = 0; Round != MaxRefinements && !Sys.Allowed.isSpent();
        ++Round) {
     HasTrackedAll |= Tracked == Allowed;
     auto G = std::make_unique<StateGraph>(Sys, Q, Tracked, false);
-    G->addFirsts();
-    for (uint32_t N = 0; N != G->Keys.size() && !G->isFull(); ++N)
-      G->expand(N);
-    if (G->isFull()) {
+    if (!G->explore()) {
       Reason = "its proof would need more than " +
                std::to_string(MaxCoveringNodes) + " sets of states";
       if (!HasTrackedAll && Tracked != Allowed) {

@@ -26,6 +26,8 @@ struct Question {
   /// Whether a run that may end takes the event Model::Stopped.
   bool WithStops = false;
   bool FindsDeadlocks = false;
+  /// Whether the proof is always by rewriting.
+  bool IsRewritten = false;
 };
 
 class StateGraph {
@@ -83,12 +85,19 @@ public:
   Question Q;
   Symbolic Eval;
   bool IsExact;
+  /// Whether each node is one state, for PVS to evaluate the steps from.
+  bool IsEvaluated = false;
   std::vector<Node> Nodes;
   std::vector<uint32_t> Firsts;
   /// The opaque values that have names.
   std::vector<Value> Constants;
 
 private:
+  static std::unique_ptr<StateGraph>
+  abstract(Model &Sys, const Question &Q,
+           function_ref<bool(StateGraph &)> Suffices, std::string &Reason);
+  /// Gives whether the graph is whole.
+  bool explore();
   bool isFull() const;
   void addParameters(function_ref<void(ArrayRef<Term>)> Visit);
   void addFirsts();
@@ -103,7 +112,7 @@ private:
   VariableMask mostVaried() const;
 
   VariableMask Tracked;
-  size_t Work = 0;
+  size_t MaxNodes, Work = 0;
   InternTable Keys, Alphabet;
   llvm::DenseSet<std::pair<uint32_t, uint32_t>> KnownArcs;
 };

@@ -264,6 +264,8 @@ Term Symbolic::leaf(const Expr &E) {
   case Expr::Argument:
     return Ev == E.Ev ? settled(Args[E.Imm]) : symbol();
   case Expr::At:
+    if (std::optional<size_t> Table = Model::tableOf(E))
+      return evaluate(*Sys.Tables[*Table].Values[Now.At]);
     if (E.Imm < 0)
       return evaluate(*Sys.Places[Now.At].Final);
     return Now.At == E.Imm ? True : False;

@@ -22,6 +22,8 @@ Syntax::Syntax(Model &Sys) : Sys(Sys), L(Sys.L) {
       std::string Name = Ids.global(cat(name(*Ev), "_", Param.Name));
       Spelling[&Param] = Name;
     }
+  for (const Table &T : Sys.Tables)
+    TableNames.push_back(Ids.global(T.Name));
   Names Fields;
   for (const Variable *V : Sys.Variables)
     Spelling[V] = Fields.global(V->Name);

@@ -73,7 +73,12 @@ public:
   Theory Prelude;
   /// The rewrite rules among them, which decide equalities.
   Texts Rewrites = {"cons_equal", "the_rest?"};
+  Texts TableNames;
+  /// For each place: its steps, and its test for being final.
+  Texts StepsFrom, Finals;
   bool HasEveryone = false;
+  /// Whether a proof needs event_1, the list of every step, and `listing`.
+  bool ListsSteps = false;
   /// What could not be printed, if anything.
   std::string Unsupported;
 

@@ -27,7 +27,15 @@ static std::string statesAmong(ArrayRef<Option> Options) {
   return cat(Result, " nowhere", std::string(Options.size(), ')'));
 }
 
+/// Whether a state is just a number.
+static bool isNumbered(const Syntax &Text) {
+  return !Text.hasNamedPlaces() && Text.Sys.Variables.empty();
+}
+
 static std::string stateAfter(Syntax &Text, const Branch &B, StateId From) {
+  // PVS is slow to compile each update.
+  if (isNumbered(Text))
+    return cat("state_at(", B.To, ")");
   Texts Fields;
   if (B.To != From)
     Fields.push_back("at := " + Text.place(B.To));
@@ -178,18 +186,73 @@ static void defineTypes(Syntax &Text, Theory &T) {
     Parts.push_back(cat(Text.field(*V), ": ", Text.type(*V->Ty)));
   T.declare(cat("State: TYPE = [# ", llvm::join(Parts, ", "), " #]"));
   T.declare("s, t: VAR State\ne: VAR Event\nn: VAR nat");
+  if (isNumbered(Text))
+    T.declare("state_at(n): State = (# at := n #)");
   T.declare("nowhere: list[State] = null\n"
             "go(t): list[State] = cons(t, nowhere)\n"
             "go_if(k: bool, t, (w: list[State])): list[State] = "
             "only_if[State](k, t, w)");
 }
 
+/// Defines `successors` so that it plainly has no step outside the list
+/// event_1.
+static void defineListedSteps(Syntax &Text, Theory &T, Texts Calls) {
+  Texts Steps, Cases;
+  for (const Event *Ev : Text.Sys.Events) {
+    Syntax::Scope Inner(Text);
+    Texts Params, Tests;
+    std::vector<Texts> Tuples(1);
+    for (const Field &Param : Ev->Params) {
+      Params.push_back(Text.bind(&Param, Param.Name));
+      Texts Options;
+      std::vector<Texts> Shorter = std::exchange(Tuples, {});
+      for (Value V : Text.Sys.ArgumentValues[&Param]) {
+        std::string Spelled = Text.value(*Param.Ty, V);
+        Options.push_back(cat(Params.back(), " = ", Spelled));
+        for (const Texts &Tuple : Shorter)
+          Tuples.emplace_back(Tuple).push_back(Spelled);
+      }
+      Tests.push_back(cat("(", anyOf(Options), ")"));
+    }
+    for (const Texts &Tuple : Tuples)
+      Steps.push_back(cat(Text.name(*Ev), arguments(Tuple)));
+    if (!Params.empty())
+      Cases.push_back(cat(Text.name(*Ev), arguments(Params), ": ", allOf(Tests),
+                          ",\n    "));
+  }
+  T.declare("event_1: list[Event] = " + listOf("Event", Steps));
+  T.declare(cat("known?(e): bool = CASES e OF\n    ", llvm::join(Cases, ""),
+                "stopped: TRUE",
+                Cases.size() + 1 == Text.Sys.Events.size() ? "" : " ELSE TRUE",
+                " ENDCASES"));
+  byPlace(Text, T, Cases.empty() ? "successors" : "successors_0", "s, e",
+          "list[State]", std::move(Calls));
+  if (!Cases.empty())
+    T.declare("successors(s, e): list[State] = IF known?(e) THEN "
+              "successors_0(s, e) ELSE nowhere ENDIF");
+  T.lemma("known", "FORALL e: known?(e) IMPLIES has?[Event](event_1, e)",
+          "(then (induct \"e\") (grind))");
+  T.lemma(
+      "listing",
+      "FORALL s, e: cons?(successors(s, e)) IMPLIES has?[Event](event_1, e)",
+      cat("(then (skolem 1 (\"s\" \"e\")) (flatten) (rewrite \"known\") ",
+          Cases.empty() ? "(hide -1 2) (grind))"
+                        : "(expand* \"successors\" \"nowhere\") (assert))"));
+}
+
 void pvs::defineSystem(Syntax &Text, Theory &T) {
   Model &Sys = Text.Sys;
   defineTypes(Text, T);
   T.blank();
+  for (auto [Name, Own] : llvm::zip_equal(Text.TableNames, Sys.Tables)) {
+    Texts Values;
+    for (const Expr *Val : Own.Values)
+      Values.push_back(Text.expr(Val));
+    byPlace(Text, T, Name, Own.ReadsStep ? "s, e, t" : "s", Text.type(*Own.Ty),
+            std::move(Values));
+  }
   T.comment("The states that the step e can lead to.");
-  Texts Calls, Finals;
+  Texts &Calls = Text.StepsFrom, &Finals = Text.Finals;
   for (auto [I, P] : llvm::enumerate(Sys.Places)) {
     if (!Sys.Allowed.allows(I))
       return;
@@ -204,20 +267,26 @@ void pvs::defineSystem(Syntax &Text, Theory &T) {
     Calls = {"null"};
     Finals = {"FALSE"};
   }
-  byPlace(Text, T, "successors", "s, e", "list[State]", std::move(Calls));
-
   SmallVector<Option> Starts;
   for (const Branch &B : Sys.Starts)
     Starts.push_back({Text.expr(B.Guard), stateAfter(Text, B, NoState)});
   T.blank();
   T.declare("starts: list[State] = " + statesAmong(Starts));
-  byPlace(Text, T, "final?", "s", "bool", std::move(Finals));
+}
+
+void pvs::defineRuns(Syntax &Text, Theory &T) {
+  Model &Sys = Text.Sys;
+  if (Text.ListsSteps)
+    defineListedSteps(Text, T, Text.StepsFrom);
+  else
+    byPlace(Text, T, "successors", "s, e", "list[State]", Text.StepsFrom);
+  byPlace(Text, T, "final?", "s", "bool", Text.Finals);
   T.declare("error?(s): bool = " + Text.expr(Sys.isError()));
   T.declare("internal?(e): bool = " + Text.expr(Sys.isInternal()));
   T.declare(
       cat("IMPORTING fvs_system[State, Event, starts, successors, final?, "
           "error?, internal?, stopped, ",
-          Sys.Source.Shows.IsEndless ? "TRUE" : "FALSE", "]"));
+          Sys.KeepsGoing ? "TRUE" : "FALSE", "]"));
   T.blank();
   defineLanguage(Text, T);
 }

@@ -67,7 +67,10 @@ static bool isReserved(StringRef Name) {
       "proposition recursive sublemma subtype_of subtypes table then theorem "
       "theory true type units var when where with xor all ";
   static constexpr char Own[] =
-      " Edge Event Label Move Pair Place Row Run State Trace J CanFollow "
+      " Edge Event Label Letter Move Pair Place Row Run Spot Stack State Trace "
+      "Watcher J CanFollow accepted alike state_at known lasso listing "
+      "can_step letter_of letters measured "
+      "move_if moved moves owes path pays spots watcher word "
       "IsValidPrefix IsValidSentence NextSteps after ahead any anything "
       "around assumed at atom begins begun below beyond blocked bool can_move "
       "car cdr closed cons continues count_of covers descends divided during "
@@ -80,7 +83,7 @@ static bool isReserved(StringRef Name) {
       "list local m may_stop minus moment moving move n nat node nowhere "
       "node_at null often "
       "only_if ord pairs passed phase place plus pred q quotient r r2 "
-      "reachable reached reads ready remainder rest_of rows run s seen "
+      "reachable reached reads ready remainder rest_of rows run s "
       "sequence served set settles shown size size_of span starts state step "
       "stopped stuck subterm successors t taken the_rest tr trace tracked "
       "tracks w walks watched z ";
@@ -206,7 +209,8 @@ void Theory::table(StringRef Name, StringRef Params, StringRef Result,
   };
   std::vector<Part> Parts;
   for (auto [I, Value] : llvm::enumerate(Values))
-    Parts.push_back({I, Value});
+    if (!I || Value != Values[I - 1])
+      Parts.push_back({I, Value});
   for (unsigned Level = 1; Parts.size() > TableWidth; ++Level) {
     std::vector<Part> Above;
     for (size_t I = 0; I < Parts.size(); I += TableWidth) {

@@ -1,6 +1,6 @@
 """Holds PVS theories of random systems against fvs's own search, and replays them.
 
-usage: random_proofs.py FOLDER FIRST_SEED COUNT [--no-replay]
+usage: random_proofs.py FOLDER FIRST_SEED COUNT [--no-replay] [--machines]
 
 Every verdict that a theorem stands for must be that of `fvs check`, and PVS must prove every
 formula that is not a CONJECTURE. The last line gives the share of conjectures.
@@ -19,6 +19,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "Inputs"))
 from random_system import Case  # noqa: E402
 
 FORMULA = re.compile(r"^  (\w+): (THEOREM|CONJECTURE)$", re.M)
+THEORY = re.compile(r"^(\w+)[\[:].*?^END \1\n", re.M | re.S)
+BATCH = 5
 
 
 def with_names(seed: int) -> str:
@@ -66,10 +68,23 @@ def with_true_points(seed: int) -> str:
     return f"rule T {{ {rng.choice(shapes).format(rng.choice(['a', 'b', '!d']))} }}\n"
 
 
-def write_case(seed: int, folder: Path) -> Path:
+def with_ghosts(seed: int) -> str:
+    """A rule on a defined ghost, and two that share a free one."""
+    rng = random.Random(seed)
+    a, b, c, d = (rng.choice(["a", "b", "c", "d"]) for _ in range(4))
+    return f"""ghost set_ = false {{ on {a} => true; on {b} => false; }}
+ghost any_;
+rule G0 {{ never (set_ && {c}); }}
+rule G1 {{ when x: {c}; then x -> any_; }}
+rule G2 {{ never (any_ && !{d}); }}
+"""
+
+
+def write_case(seed: int, folder: Path, as_machine: bool = False) -> Path:
     if seed % 4:
         source = Path(Case(seed).write(folder))
-        source.write_text(source.read_text() + with_true_points(seed))
+        more = with_ghosts(seed) + "machine S_whole { S }\n" if as_machine else ""
+        source.write_text(source.read_text() + with_true_points(seed) + more)
         return source
     folder.mkdir(parents=True)
     (folder / "system.rg").write_text(with_names(seed))
@@ -92,15 +107,31 @@ def disagreements(source: Path, formulas: dict[str, str]) -> list[str]:
     return problems
 
 
-def unreplayed(theory: Path, formulas: dict[str, str]) -> list[str]:
-    subprocess.run(["proveit", theory.name], cwd=theory.parent, stdin=subprocess.DEVNULL,
-                   capture_output=True, timeout=900)
-    summary = theory.with_suffix(".summary").read_text()
-    status = re.findall(r"^ +([\w?]+)\.{2,}([a-z -]+?) +\[", summary, re.M)
-    conjectures = {name for name, kind in formulas.items() if kind == "CONJECTURE"}
-    return ([f"{name} is {said}" for name, said in status
-             if said != "proved - complete" and name not in conjectures]
-            + [f"{name} was not checked" for name in formulas if name not in dict(status)])
+def unreplayed(folder: Path, theories: dict[int, str]) -> list[str]:
+    """Checks the theories of several seeds in one file, which has the generic ones once."""
+    generic: dict[str, None] = {}
+    own = ""
+    for seed, text in theories.items():
+        for theory in THEORY.finditer(text):
+            if theory[1].startswith("fvs_"):
+                generic[theory[0]] = None
+            else:
+                own += re.sub(r"\bS_", f"S{seed}_", theory[0])
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    (folder / "batch.pvs").write_text("".join(generic) + own)
+    subprocess.run(["proveit", "batch.pvs"], cwd=folder, stdin=subprocess.DEVNULL,
+                   capture_output=True, timeout=900 * len(theories))
+    status = {}
+    for part in (folder / "batch.summary").read_text().split("Proof summary for theory ")[1:]:
+        for name, said in re.findall(r"^ +([\w?]+)\.+([a-z -]+?) +\[", part, re.M):
+            status[part.split()[0], name] = said
+    kinds = {(theory[1], name): kind for theory in THEORY.finditer(own)
+             for name, kind in FORMULA.findall(theory[0])}
+    return [f"{theory}.{name} is {status.get((theory, name), 'not checked')}"
+            for theory, name in {**status, **kinds}
+            if status.get((theory, name)) != "proved - complete"
+            and kinds.get((theory, name)) != "CONJECTURE"]
 
 
 def main() -> None:
@@ -109,13 +140,16 @@ def main() -> None:
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
     parser.add_argument("--no-replay", action="store_true")
+    parser.add_argument("--machines", action="store_true",
+                        help="wrap each system in a machine, and add rules on ghosts")
     options = parser.parse_args()
     kinds: list[str] = []
     failed = False
+    batch: dict[int, str] = {}
     for seed in range(options.first, options.first + options.count):
         folder = options.folder / str(seed)
         shutil.rmtree(folder, ignore_errors=True)
-        source, theory = write_case(seed, folder), folder / "theory.pvs"
+        source, theory = write_case(seed, folder, options.machines), folder / "theory.pvs"
         run = subprocess.run(["fvs", "compile", source, "--to", "pvs", "-o", theory],
                              capture_output=True, text=True)
         if run.returncode:
@@ -125,11 +159,15 @@ def main() -> None:
         problems = disagreements(source, formulas)
         problems += [f"{name} is not listed as a conjecture" for name, kind in formulas.items()
                      if kind == "CONJECTURE" and f".{name} is a CONJECTURE" not in run.stderr]
+        problems = [f"seed {seed}: {problem}" for problem in problems]
         if not options.no_replay:
-            problems += unreplayed(theory, formulas)
+            batch[seed] = theory.read_text()
+        if len(batch) == BATCH or (batch and seed + 1 == options.first + options.count):
+            problems += unreplayed(folder / "batch", batch)
+            batch.clear()
         for problem in problems:
             failed = True
-            print(f"seed {seed}: {problem}", flush=True)
+            print(problem, flush=True)
     print(f"{kinds.count('THEOREM')} theorems, {kinds.count('CONJECTURE')} conjectures")
     sys.exit(failed or "THEOREM" not in kinds)
 
