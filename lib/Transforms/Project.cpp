@@ -1,7 +1,6 @@
 //===- Project.cpp - Hiding signals and steps -----------------------------===//
 
 #include "fvs/Transforms/Project.h"
-#include "fvs/Support/InternTable.h"
 #include "llvm/ADT/DenseSet.h"
 
 using namespace fvs;
@@ -68,9 +67,16 @@ Graph fvs::hideSteps(Diagram &D, const Graph &G, Label Hidden) {
 Expected<Graph> fvs::removeInternalEdges(const Graph &G, Budget &Limits) {
   Graph Result;
   Result.Accept = G.Accept;
-  InternTable States(1);
-  for (StateId S : G.Starts)
-    Result.Starts.push_back(States.insert(S));
+  Result.reserve(G.numStates(), G.numEdges());
+  std::vector<StateId> Order, Numbers(G.numStates(), NoState);
+  auto NumberOf = [&](StateId S) {
+    if (Numbers[S] == NoState) {
+      Numbers[S] = Order.size();
+      Order.push_back(S);
+    }
+    return Numbers[S];
+  };
+  llvm::append_range(Result.Starts, llvm::map_range(G.Starts, NumberOf));
 
   // A step takes over the marks of the internal edges before it, so a state is
   // visited once for each set of marks that can lead to it.
@@ -78,26 +84,34 @@ Expected<Graph> fvs::removeInternalEdges(const Graph &G, Budget &Limits) {
   std::vector<std::pair<StateId, MarkSet>> Work;
   llvm::DenseSet<std::pair<StateId, MarkSet>> Seen;
   SmallVector<Edge, 32> Edges;
-  for (StateId Id = 0; Id != States.size(); ++Id) {
-    Work = {{States[Id][0], 0}};
+  for (StateId Id = 0; Id != Order.size(); ++Id) {
+    constexpr size_t Ahead = 8;
+    if (Id + 2 * Ahead < Order.size()) {
+      __builtin_prefetch(G.arcs(Order[Id + 2 * Ahead]).data());
+      for (Graph::Arc A : G.arcs(Order[Id + Ahead]))
+        __builtin_prefetch(A.On == InternalLabel
+                               ? static_cast<const void *>(G.arcs(A.To).data())
+                               : &Numbers[A.To]);
+    }
+    Work = {{Order[Id], 0}};
     Seen.clear();
-    Seen.insert(Work[0]);
     Edges.clear();
     bool IsFinal = false;
     for (size_t Next = 0; Next != Work.size(); ++Next) {
-      if (Error E = Limits.check(States.size(), "removing internal steps"))
+      if (Error E = Limits.check(Order.size(), "removing internal steps"))
         return E;
       auto [S, Marks] = Work[Next];
       IsFinal |= G.isFinal(S);
       for (Edge E : G.edges(S)) {
         MarkSet Gathered = (Marks | E.Marks) & Used;
         if (E.On != InternalLabel)
-          Edges.push_back({E.On, States.insert(E.To), Gathered});
-        else if (Seen.insert({E.To, Gathered}).second)
+          Edges.push_back({E.On, NumberOf(E.To), Gathered});
+        else if (std::pair(E.To, Gathered) != Work[0] &&
+                 Seen.insert({E.To, Gathered}).second)
           Work.emplace_back(E.To, Gathered);
       }
     }
-    llvm::sort(Edges);
+    std::sort(Edges.begin(), Edges.end());
     Edges.erase(llvm::unique(Edges), Edges.end());
     Result.addState(IsFinal, Edges);
   }

@@ -86,6 +86,11 @@ def states_of(run: Measurement) -> int:
     return sum(json.loads(line)["states"] for line in run.output.splitlines())
 
 
+def show_memory(own: Measurement, *rivals: Measurement) -> str:
+    least = min((run.megabytes for run in rivals if not run.timed_out), default=0)
+    return f"{own.megabytes:.0f}, " + (f"{least:.0f}" if least else "?")
+
+
 def race_finite(table: Table, folder: Path, title: str, passes: str, timeout: int = 8) -> None:
     names = ["a", "b"] if passes == "product" else ["a"]
     steps = ["set minimal OFF", *(f"read att {name}.foma" for name in names), *{
@@ -101,10 +106,8 @@ def race_finite(table: Table, folder: Path, title: str, passes: str, timeout: in
         [require("foma"), "-q", *(word for step in steps for word in ("-e", step)), "-s"],
         ["sh", "-c", script + " >/dev/null"]], folder, timeout, 0.3)
     rival = min(foma, fst, key=lambda run: run.seconds)
-    least = min((run.megabytes for run in (foma, fst) if not run.timed_out), default=0)
     table.row(f"`{passes}`", title, f"{states_of(own):,}", show_time(own), show_time(foma),
-              show_time(fst), show_ratio(rival, own),
-              f"{own.megabytes:.0f}, " + (f"{least:.0f}" if least else "?"))
+              show_time(fst), show_ratio(rival, own), show_memory(own, foma, fst))
 
 
 def finite_table() -> Table:
@@ -130,6 +133,20 @@ def finite(folder: Path) -> None:
         save(folder, "a", random_dfa(size, letters, 3))
         save(folder, "b", random_dfa(size, letters, 4))
         race_finite(table, folder, f"random, {size:,} states, {letters} letters", "product")
+    hiding(table, folder)
+
+
+def hiding(table: Table, folder: Path) -> None:
+    """One edge in ten is erased. OpenFst gets it as an empty one; foma has no such command."""
+    lines = list(random_dfa(5 * 10**5, 3, 6))
+    for name, label in (("b", "0"), ("a", "4")):
+        rng = random.Random(7)
+        save(folder, name, (line[:-1] + label if "\t" in line and rng.random() < 0.1 else line
+                            for line in lines))
+    own, fst = compare([fvs_opt("project<hide=4>", "a.att"),
+                        [require("fstrmepsilon"), "b.fst", "/dev/null"]], folder, 8, 0.3)
+    table.row("`project`", "random, 500,000 states", f"{states_of(own):,}", show_time(own), "",
+              show_time(fst), show_ratio(fst, own), show_memory(own, fst))
 
 
 def huge(folder: Path) -> None:

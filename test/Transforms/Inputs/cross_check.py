@@ -36,16 +36,17 @@ def check_pair() -> None:
          "autfilt a.hoa --product=b.hoa | autfilt -q --equivalent-to=both.hoa && "
          "fvs compare --included both.hoa b.hoa >/dev/null && "
          "autfilt --small a.hoa >small.hoa && fvs compare a.hoa small.hoa >/dev/null")
-    agree("fvs compare --included a.hoa b.hoa", "autfilt -q a.hoa --included-in=b.hoa")
+    must("autfilt -G -D b.hoa >rule.hoa")
+    agree("fvs compare --included a.hoa b.hoa", "autfilt -q a.hoa --included-in=rule.hoa")
 
     # A check also counts the runs that get stuck, so the system has none.
     must("autfilt a.hoa --remove-ap=p1 --remove-dead-states >system.hoa && "
-         "autfilt b.hoa --remove-ap=p1 >hidden.hoa && "
+         "autfilt b.hoa --remove-ap=p1 -G -D >hidden.hoa && "
          "fvs-opt b.hoa '-passes=project<hide=p1>' --emit=hoa | "
          "autfilt -q --equivalent-to=hidden.hoa")
     if run("autfilt -q system.hoa --is-empty"):
         check = "fvs check --only rule --system system system.hoa b.hoa"
-        agree(check, "autfilt -q system.hoa --included-in=b.hoa")
+        agree(check, "autfilt -q system.hoa --included-in=rule.hoa")
         agree(check + " ghost.fvs", "autfilt -q system.hoa --included-in=hidden.hoa")
 
 
