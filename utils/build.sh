@@ -22,7 +22,7 @@ case $job in
   package) packages+=(dpkg-dev) ;;
   test) packages+=("${oracles[@]}") targets=(all) ;;
   lint) packages+=(clang-format-19 clang-tidy-19 flake8 git mypy) ;;
-  bench) packages+=("${oracles[@]}" foma mawk mona ragel rumur time) ;;
+  bench) packages+=("${oracles[@]}" foma libsimdjson-dev mawk mona ragel rumur time) ;;
   *) echo "usage: $0 [demo | package | test | lint | bench [SUITE...]]" >&2; exit 2 ;;
 esac
 

@@ -34,7 +34,7 @@ public:
       Tallies[U] = {};
   }
 
-  /// Makes rules whose findings only count the traces that trigger \p Rules.
+  /// Makes rules that a trace fails if it triggers one of \p Rules.
   std::vector<const Unit *> countTriggers(ArrayRef<const Unit *> Rules);
   void keep(const LogBatch &Batch) {
     if (!Options.AsJSON)
@@ -42,15 +42,16 @@ public:
   }
 
   void add(const LogFinding &F);
-  ExitCode finish();
+  ExitCode finish(const LogChecker &Checker);
 
 private:
   struct Tally {
     /// The findings of each kind.
     std::array<uint64_t, 4> Counts = {};
-    /// The traces with a finding, and those that trigger the rule.
-    llvm::BitVector Flawed, Triggered;
-    bool IsUnjudged = false;
+    /// The traces with a finding.
+    llvm::BitVector Flawed;
+    /// Whether it is judged on no trace, and whether to trigger it is to fail.
+    bool IsUnjudged = false, IsNever = false;
     std::unique_ptr<Rule> Trigger;
   };
 
@@ -61,7 +62,7 @@ private:
   std::string detail(const LogFinding &F) const;
   void printJSON(const LogFinding &F, const Unit &U);
   void printText(const LogFinding &F);
-  void printTable();
+  void printTable(const LogChecker &Checker);
   void printNames(StringRef Title, ArrayRef<StringRef> Names);
 
   Compilation &C;
@@ -70,8 +71,6 @@ private:
   raw_ostream &OS;
   LogExplainer Explainer;
   llvm::MapVector<const Unit *, Tally> Tallies;
-  /// For each Tally::Trigger, its rule.
-  llvm::DenseMap<const Unit *, const Unit *> Triggers;
   /// By key.
   llvm::BitVector Failed, Excused;
   uint64_t NumShown = 0, NumHidden = 0;
@@ -99,8 +98,7 @@ std::string LogReport::detail(const LogFinding &F) const {
 void LogReport::printJSON(const LogFinding &F, const Unit &U) {
   llvm::json::OStream J(OS);
   J.object([&] {
-    J.attribute("key",
-                hasKey(F) ? llvm::json::Value(Log.Keys[F.Key]) : nullptr);
+    J.attribute("key", hasKey(F) ? llvm::json::Value(Log.key(F.Key)) : nullptr);
     J.attribute("name", U.Name);
     J.attribute("verdict", KindNames[F.K]);
     J.attribute("line", F.Line);
@@ -136,7 +134,7 @@ void LogReport::printText(const LogFinding &F) {
   llvm::ListSeparator Comma;
   OS << (hasKey(F) || !F.Bindings.empty() ? " for " : "");
   if (hasKey(F))
-    printString(OS << Comma << "key ", Log.Keys[F.Key]);
+    printString(OS << Comma << "key ", Log.key(F.Key));
   for (Binding B : F.Bindings)
     OS << Comma << B.first->Name << " = " << spell(B, true);
   if (!F.Detail.empty())
@@ -156,19 +154,20 @@ std::vector<const Unit *>
 LogReport::countTriggers(ArrayRef<const Unit *> Rules) {
   std::vector<const Unit *> Made;
   for (const Unit *U : Rules) {
-    Tallies[U].Trigger = negateTrigger(*U);
-    if (const Unit *Trigger = Tallies[U].Trigger.get())
-      Triggers[Made.emplace_back(Trigger)] = U;
+    Tally &Own = Tallies[U];
+    const auto *R = dyn_cast<Rule>(U);
+    Own.IsNever = R && llvm::all_of(R->Clauses, [](const Clause &C) {
+                    return C.Consequents.empty();
+                  });
+    if (!Own.IsNever)
+      Own.Trigger = negateTrigger(*U);
+    if (Own.Trigger)
+      Made.push_back(Own.Trigger.get());
   }
   return Made;
 }
 
 void LogReport::add(const LogFinding &F) {
-  if (const Unit *Triggered = Triggers.lookup(F.Units[0])) {
-    if (F.K <= LogFinding::Pending)
-      insert(Tallies[Triggered].Triggered, F.Key);
-    return;
-  }
   if (F.K == LogFinding::Unknown)
     IsUndecided = true;
   else if (F.K != LogFinding::Pending || !Options.IsOpen)
@@ -191,17 +190,23 @@ void LogReport::add(const LogFinding &F) {
   NumHidden += !IsShown;
 }
 
-void LogReport::printTable() {
+void LogReport::printTable(const LogChecker &Checker) {
   using Row = SmallVector<std::string, 8>;
   std::vector<Row> Rows = {{"name", "triggered", "held"}};
   for (StringRef Kind : KindNames)
     Rows[0].push_back(Kind.str());
-  bool IsUsed[] = {false, Options.Explains, true, true, true, false, false};
+  bool IsUsed[] = {false, false, true, true, true, false, false};
   for (auto &[U, Own] : Tallies) {
+    std::optional<uint64_t> Triggered;
+    if (Own.Trigger)
+      Triggered = Checker.countFailures(*Own.Trigger);
+    else if (Own.IsNever && !Own.Counts[LogFinding::Error] &&
+             !Own.Counts[LogFinding::Unknown])
+      Triggered = Own.Flawed.count();
+    IsUsed[1] |= Triggered.has_value();
     uint64_t Held = Log.numTraces() - (Own.Flawed |= Excused).count();
     Row &Cells = Rows.emplace_back(
-        Row{U->Name.str(),
-            Own.Trigger ? std::to_string(Own.Triggered.count()) : "-",
+        Row{U->Name.str(), Triggered ? std::to_string(*Triggered) : "-",
             std::to_string(Own.IsUnjudged ? 0 : Held)});
     for (uint64_t Count : Own.Counts) {
       IsUsed[Cells.size()] |= Count != 0;
@@ -235,7 +240,7 @@ void LogReport::printNames(StringRef Title, ArrayRef<StringRef> Names) {
   OS << '\n';
 }
 
-ExitCode LogReport::finish() {
+ExitCode LogReport::finish(const LogChecker &Checker) {
   C.Limits.clearProgress();
   std::vector<StringRef> Unseen;
   for (const Event *E : C.M.Symbols.events())
@@ -255,8 +260,10 @@ ExitCode LogReport::finish() {
   } else {
     if (NumHidden)
       OS << "and " << NumHidden << " more; --all shows them\n";
+    if (Explainer.HasSkipped)
+      OS << "--explain shows the lines that matched, in long logs too\n";
     OS << (NumShown ? "\n" : "");
-    printTable();
+    printTable(Checker);
     OS << '\n' << Log.NumSteps << (Log.NumSteps == 1 ? " event" : " events");
     if (Log.NumIgnored)
       OS << " (and " << Log.NumIgnored << " ignored)";
@@ -301,11 +308,12 @@ Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
   std::vector<const Unit *> Subjects = Rules;
   llvm::append_range(Subjects, Systems);
   LogReport Results(C, Options, Log, Subjects, OS);
-  std::vector<const Unit *> Checked = Rules;
-  if (Options.Explains && !Options.AsJSON)
-    llvm::append_range(Checked, Results.countTriggers(Rules));
+  std::vector<const Unit *> Triggers;
+  if (!Options.AsJSON)
+    Triggers = Results.countTriggers(Rules);
   auto Add = [&](const LogFinding &F) { Results.add(F); };
-  auto Checker = LogChecker::create(C.M, Checked, Systems, C.Limits, Add);
+  auto Checker =
+      LogChecker::create(C.M, Rules, Systems, C.Limits, Add, Triggers);
   if (!Checker)
     return Checker.takeError();
   if (!(*Checker)->undetermined().empty())
@@ -324,7 +332,11 @@ Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
     return E;
   if (!Log.NumSteps)
     C.Diags.warning({}, "the log has no step");
+  for (const Signal *S : Log.Absent)
+    C.Diags.warning({}, "no step gives the signal '" + S->Name +
+                            "', so it has its default throughout; --column "
+                            "names its field");
   if (Error E = (*Checker)->finish(Log.numTraces(), Options.IsOpen))
     return E;
-  return Results.finish();
+  return Results.finish(**Checker);
 }

@@ -4,6 +4,7 @@
 #include "fvs/Check/FailedMatch.h"
 #include "fvs/Draw/Spelling.h"
 #include "fvs/IR/Precedence.h"
+#include "fvs/IR/Sweeper.h"
 #include "fvs/Monitor/Instances.h"
 #include "fvs/Support/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
@@ -18,8 +19,12 @@ void LogExplainer::keep(const LogBatch &Batch) {
   if (Batch.InLoop)
     LoopStart = std::min(LoopStart, Rows.size());
   llvm::append_range(Rows, Batch.Rows);
-  if (Batch.Steps)
-    llvm::append_range(Steps, ArrayRef(Batch.Steps, Batch.Rows.size()));
+  if (!Batch.Steps)
+    return;
+  std::vector<Value> Values;
+  for (const Step &S : ArrayRef(Batch.Steps, Batch.Rows.size()))
+    addValues(Steps.emplace_back(S), Values);
+  Sweeper::keep(M.Ctx, Values);
 }
 
 /// A consequent, as it could be written.
@@ -68,18 +73,23 @@ static bool isPointName(const Rule &R, StringRef Name) {
   });
 }
 
-void LogExplainer::explain(const LogFinding &F, raw_ostream &OS) const {
+void LogExplainer::explain(const LogFinding &F, raw_ostream &OS) {
   const auto *R = dyn_cast<Rule>(F.Units[0]);
   bool IsLasso = LoopStart != SIZE_MAX && !F.Detail.empty();
   if (!R || F.K > LogFinding::Pending || !readsOnlyTheLog(*R) || Rows.empty() ||
-      Rows.back().Line < F.Line ||
       llvm::is_contained(llvm::make_second_range(F.Bindings), Instances::Other))
     return;
+  if (Rows.back().Line < F.Line) {
+    HasSkipped = true;
+    return;
+  }
   SmallVector<size_t> Own;
   for (auto [I, Row] : llvm::enumerate(Rows))
     if (Row.Key == F.Key && (IsLasso || Row.Line <= F.Line))
       Own.push_back(I);
-  if (Own.empty() || (!IsUnlimited && Own.size() > MaxTraceLength))
+  bool IsTooLong = !IsUnlimited && Own.size() > MaxTraceLength;
+  HasSkipped |= IsTooLong;
+  if (Own.empty() || IsTooLong)
     return;
 
   ArrayRef<const Event *> Events = M.Symbols.events();

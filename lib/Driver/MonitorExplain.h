@@ -17,7 +17,9 @@ public:
   /// Must come before the batch is checked.
   void keep(const LogBatch &Batch);
   /// Prints the lines that matched the antecedent, and what was expected.
-  void explain(const LogFinding &F, raw_ostream &OS) const;
+  void explain(const LogFinding &F, raw_ostream &OS);
+  /// Whether that has been left out because the log is long.
+  bool HasSkipped = false;
 
 private:
   Module &M;

@@ -3,6 +3,7 @@
 #include "Systems.h"
 #include "fvs/Engine/LookAhead.h"
 #include "fvs/Engine/Sampling.h"
+#include "fvs/IR/Sweeper.h"
 #include "llvm/ADT/DenseSet.h"
 
 using namespace fvs;
@@ -94,6 +95,7 @@ ArrayRef<Move> FlatSystem::movesIn(Label On) {
                             "an edge has too many steps to list", A.Loc}});
       break;
     }
+    Sweeper::keep(M.Ctx, Sample->Args);
     Moves.push_back({.Taken = *Sample, .On = Those});
     Left = L.subtract(Left, Those);
   }

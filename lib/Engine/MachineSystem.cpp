@@ -3,6 +3,7 @@
 #include "MachineSystem.h"
 #include "Systems.h"
 #include "fvs/Engine/Models.h"
+#include "fvs/IR/Sweeper.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -217,8 +218,10 @@ MachineSystem::Plan MachineSystem::planAt(StateView &S) const {
 
 Value MachineSystem::number(ArrayRef<Value> Cells) {
   auto [Entry, IsNew] = Numbers.try_emplace(M.Ctx.tuple(Cells), Tuples.size());
-  if (IsNew)
+  if (IsNew) {
     Tuples.push_back(Entry->first);
+    Sweeper::keep(M.Ctx, Entry->first);
+  }
   return Entry->second;
 }
 

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "fvs/IR/Context.h"
+#include "fvs/IR/Sweeper.h"
 #include "fvs/Support/Lexer.h"
 
 using namespace fvs;
@@ -39,7 +40,9 @@ const Type *Context::mapType(const Type *Key, const Type *Element) {
 
 Value Context::opaque(StringRef Text) {
   auto [Entry, IsNew] = TextIds.try_emplace(Text, Texts.size());
-  if (IsNew)
+  if (Sweeper *Sweeps = IsNew ? Sweeper::of(*this) : nullptr)
+    Entry->second = Sweeps->addText(Entry->getKey(), Texts, TextIds);
+  else if (IsNew)
     Texts.push_back(Entry->getKey());
   return Entry->second;
 }
@@ -68,6 +71,8 @@ Value Context::tuple(ArrayRef<Value> Parts) {
     return 0;
   if (auto It = TupleIds.find(Parts); It != TupleIds.end())
     return It->second;
+  if (Sweeper *Sweeps = Sweeper::of(*this))
+    return Sweeps->addTuple(Parts, Tuples, TupleIds);
   Tuples.push_back(copy(Parts));
   return TupleIds[Tuples.back()] = Tuples.size() - 1;
 }

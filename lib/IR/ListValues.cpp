@@ -1,6 +1,7 @@
 //===- ListValues.cpp - Counting and listing the values of a type ---------===//
 
 #include "fvs/IR/Context.h"
+#include "fvs/IR/Sweeper.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace fvs;
@@ -141,6 +142,7 @@ ArrayRef<Value> Context::allValues(const Type &T) {
   assert(canList(T) && "too many values to list");
   std::vector<Value> Values = listValues(T);
   llvm::sort(Values, [&](Value A, Value B) { return compare(T, A, B) < 0; });
+  Sweeper::keep(*this, Values);
   return Listed[&T] = copy<Value>(Values);
 }
 

@@ -9,6 +9,7 @@
 #ifndef FVS_LIB_MONITOR_BITPLANES_H
 #define FVS_LIB_MONITOR_BITPLANES_H
 
+#include "fvs/Monitor/Log.h"
 #include "fvs/Monitor/Plan.h"
 
 namespace fvs {
@@ -26,6 +27,7 @@ public:
     Table.resize(size_t(P.numColumns()) * NumBlocks);
     Open.resize(NumBlocks);
     Died.resize(NumBlocks);
+    Quiet.resize(NumBlocks);
     for (auto [Lane, Number] : llvm::enumerate(Machines)) {
       const Machine &Mc = P.Machines[Number];
       for (StateId S : llvm::seq<StateId>(1, Mc.numStates())) {
@@ -35,6 +37,11 @@ public:
               P.M.Labels.leafNumber(Mc.next(S, Column)));
       }
     }
+  }
+
+  /// From now on, step() does not tell of this machine's death.
+  void silence(unsigned Lane) {
+    Quiet[Lane / Width][Lane / 64 % 2] |= uint64_t(1) << Lane % 64;
   }
 
   /// How many Lanes the states take.
@@ -64,14 +71,49 @@ public:
         Before |= States[J];
         After |= States[J] = Next[J];
       }
-      Any |= Died[B] = Before & ~After;
+      Any |= Died[B] = Before & ~(After | Quiet[B]);
     }
     return (Any[0] | Any[1]) != 0;
+  }
+
+  /// For one block, in records of a Lanes for the line and then the planes:
+  /// takes \p Rows up to the first at which a machine dies, and counts them.
+  size_t run(Lanes *Records, ArrayRef<LogRow> Rows) const {
+    constexpr size_t Stride = 1 + NumPlanes, Ahead = 24;
+    const Block *Columns = Table.data();
+    const Lanes Silent = Quiet[0];
+    const LogRow *Row = Rows.begin();
+    for (; Rows.end() - Row > ptrdiff_t(Ahead); ++Row) {
+      __builtin_prefetch(Records + Row[Ahead].Key * Stride);
+      __builtin_prefetch(Records + Row[Ahead].Key * Stride + NumPlanes);
+      Lanes *Record = Records + Row->Key * Stride;
+      Lanes Next[NumPlanes], Before = {}, After = Silent;
+      apply(Columns[Row->Column], Record + 1, Next);
+#pragma GCC unroll 8
+      for (unsigned J = 0; J != NumPlanes; ++J) {
+        Before |= Record[1 + J];
+        After |= Next[J];
+      }
+      if (Lanes Lost = Before & ~After; Lost[0] | Lost[1])
+        break;
+      std::memcpy(Record, &Row->Line, sizeof(Row->Line));
+      std::copy_n(Next, NumPlanes, Record + 1);
+    }
+    return Row - Rows.begin();
   }
 
   template <typename Visitor> void forEachDeath(Visitor Visit) const {
     for (size_t B = 0; B != NumBlocks; ++B)
       forEachLane(B, Died[B], Visit);
+  }
+  template <typename Visitor>
+  void forEachQuietDeath(const Lanes *States, Visitor Visit) const {
+    for (size_t B = 0; B != NumBlocks; ++B) {
+      Lanes Dead = Quiet[B];
+      for (unsigned J = 0; J != NumPlanes; ++J)
+        Dead &= ~*States++;
+      forEachLane(B, Dead, Visit);
+    }
   }
   /// Visits the machines that are neither final nor dead.
   template <typename Visitor>
@@ -122,7 +164,7 @@ private:
   /// By column, and then by block.
   std::vector<Block> Table;
   std::vector<Block> Open;
-  std::vector<Lanes> Died;
+  std::vector<Lanes> Died, Quiet;
 };
 
 } // namespace fvs

@@ -12,7 +12,7 @@ Error CheckerImpl::unlessLimited(ArrayRef<const Unit *> Units, Error E) {
                .Units = llvm::to_vector<1>(Units),
                .Key = LogFinding::AllKeys};
   E = takeLimit(std::move(E), F.Detail);
-  if (!F.Detail.empty())
+  if (!F.Detail.empty() && !count(F))
     Report(F);
   return E;
 }
@@ -130,14 +130,29 @@ void CheckerImpl::place(ArrayRef<Watch> Watches) {
                  CountFitting(Wide.MaxStates) != CountFitting(Narrow.MaxStates);
 
   std::vector<unsigned> InNarrow, InWide;
+  std::map<std::vector<Label>, unsigned> Quiet;
   Affected.resize(P.numColumns());
   for (auto [Index, Mc] : llvm::enumerate(P.Machines)) {
     Place &At = Places.emplace_back();
-    KeepsHistory |= Mc.Units.size() > 1 || !Mc.FollowsLanguage;
+    Twins.push_back(Index);
+    bool IsCounted = Tallies.contains(Mc.Units[0]);
+    if (IsCounted)
+      Tallies[Mc.Units[0]].Machines.push_back(Index);
     KeepsSignals |= Mc.NeedsClosingStep || IsWatched[Index];
     if (IsWatched[Index])
       continue;
-    if (Mc.Start == Machine::Dead)
+    bool IsQuiet = IsCounted && Fits(Mc, Wide.MaxStates) &&
+                   Mc.Final.count() + 1 == Mc.numStates();
+    if (IsQuiet) {
+      std::vector<Label> Table = Mc.Next;
+      Table.push_back(M.Labels.leaf(Mc.Start));
+      Twins[Index] = Quiet.try_emplace(Table, Index).first->second;
+    }
+    if (Twins[Index] != Index) {
+      At = Places[Twins[Index]];
+      continue;
+    }
+    if (Mc.Start == Machine::Dead && !IsQuiet)
       Hopeless.push_back(Index);
     if (Fits(Mc, Wide.MaxStates)) {
       bool IsNarrow = Fits(Mc, Narrow.MaxStates) && !AllWide;
@@ -159,6 +174,12 @@ void CheckerImpl::place(ArrayRef<Watch> Watches) {
   }
   Narrow.build(P, std::move(InNarrow));
   Wide.build(P, std::move(InWide));
+  for (unsigned Index : llvm::make_second_range(Quiet))
+    if (Places[Index].K == Place::Narrow)
+      Narrow.silence(Places[Index].Index);
+    else
+      Wide.silence(Places[Index].Index);
+  DeadKeys.resize(P.Machines.size());
   Stride = 1 + Narrow.size() + Wide.size();
   FreshRecord.resize(Stride);
   for (auto [At, Mc] : llvm::zip_equal(Places, P.Machines))
@@ -169,7 +190,8 @@ void CheckerImpl::place(ArrayRef<Watch> Watches) {
 }
 
 Error CheckerImpl::build(ArrayRef<const Unit *> Rules,
-                         ArrayRef<const Unit *> Systems) {
+                         ArrayRef<const Unit *> Systems,
+                         ArrayRef<const Unit *> Counted) {
   std::vector<Watch> Watches;
   for (const RuleGroup &Group : groupByGhosts(M, Rules))
     if (Error E =
@@ -178,6 +200,11 @@ Error CheckerImpl::build(ArrayRef<const Unit *> Rules,
   for (const Unit *U : Systems)
     if (Error E = unlessLimited(U, addSystem(*U, Watches)))
       return E;
+  for (const Unit *U : Counted) {
+    Tallies[U] = {};
+    if (Error E = unlessLimited(U, P.add(U, Limits)))
+      return E;
+  }
   llvm::erase_if(Watches, [](const Watch &W) { return !W.Sys; });
   place(Watches);
   for (const Watch &W : Watches)
@@ -191,17 +218,15 @@ Error CheckerImpl::build(ArrayRef<const Unit *> Rules,
   for (const Event *E : M.Symbols.events())
     BareSteps.push_back({.Ev = E});
   BareSteps.emplace_back();
-  IsGeneral = !Others.empty() || !Followers.empty() || !Hopeless.empty() ||
-              !P.Ghosts.empty() || KeepsHistory;
   return Machines.startGhosts().moveInto(Fresh.Ghosts);
 }
 
 Expected<std::unique_ptr<LogChecker>>
 LogChecker::create(Module &M, ArrayRef<const Unit *> Rules,
-                   ArrayRef<const Unit *> Systems, Budget &Limits,
-                   Sink Report) {
+                   ArrayRef<const Unit *> Systems, Budget &Limits, Sink Report,
+                   ArrayRef<const Unit *> Counted) {
   auto Result = std::make_unique<CheckerImpl>(M, Limits, Report);
-  if (Error E = Result->build(Rules, Systems))
+  if (Error E = Result->build(Rules, Systems, Counted))
     return E;
   return Result;
 }

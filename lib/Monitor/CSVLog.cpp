@@ -120,6 +120,8 @@ private:
   std::vector<std::string> Widest;
   uint64_t WidestLine = 0;
   unsigned NumTitleRows = 0;
+  /// The first row above the header that looks like a step, or 0.
+  uint64_t StrayLine = 0;
 
   SmallVector<StringRef, 16> Cells;
   std::deque<std::string> Unquoted;
@@ -248,6 +250,11 @@ Expected<bool> CSVReader::readTitleRow() {
   size_t MostCells = 0;
   bool StartsWithEvent = Out.Options.NoHeader;
   RowEnd Title;
+  bool HasEvent = false;
+  auto IsEvent = [&](StringRef Cell) {
+    return llvm::expectedToOptional(Out.Parser.findEvent(Cell))
+        .value_or(nullptr);
+  };
   for (char By : Separators) {
     RowEnd Row = split(By);
     if (!Row.End)
@@ -258,15 +265,19 @@ Expected<bool> CSVReader::readTitleRow() {
       Best = By;
       MostCells = Cells.size();
     }
-    StartsWithEvent |= MayLackHeader && !NumTitleRows &&
-                       llvm::expectedToOptional(Out.Parser.findEvent(Cells[0]))
-                           .value_or(nullptr);
+    StartsWithEvent |= MayLackHeader && !NumTitleRows && IsEvent(Cells[0]);
+    HasEvent |= llvm::any_of(Cells, IsEvent);
     if (Cells.size() > Widest.size() && !isEmptyRow()) {
       Widest.assign(Cells.begin(), Cells.end());
       WidestLine = In.Line;
     }
   }
   if (Best && !Out.Options.NoHeader) {
+    if (StrayLine)
+      return In.error(
+          StrayLine,
+          "this row names an event, but the header comes only at line " +
+              Twine(In.Line));
     Now = Stage::WithHeader;
     RowEnd Row = split(Separator = Best);
     if (Error E = located(takeHeader()))
@@ -281,6 +292,8 @@ Expected<bool> CSVReader::readTitleRow() {
     // Spreadsheets may start with a line such as `sep=;`.
     StringRef Words = Text.trim(",;\t \"");
     NumTitleRows += !Words.empty() && Words != "sep=";
+    if (HasEvent && !StrayLine)
+      StrayLine = In.Line;
     if (NumTitleRows > MaxTitleRows)
       return noHeader();
     skip(Title);

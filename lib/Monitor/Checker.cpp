@@ -4,6 +4,17 @@
 
 using namespace fvs;
 
+/// What has to wait until the log has been opened.
+void CheckerImpl::prepare(bool MayLoop) {
+  KeepsHistory = llvm::any_of(P.Machines, [&](const Machine &Mc) {
+    return Mc.Units.size() > 1 || (MayLoop && !Mc.FollowsLanguage);
+  });
+  IsGeneral = !Others.empty() || !Followers.empty() || !Hopeless.empty() ||
+              !P.Ghosts.empty() || KeepsHistory;
+  Sweeps = &Sweeper::attach(M.Ctx);
+  sweep({});
+}
+
 void CheckerImpl::addKeys(uint64_t Count) {
   bool HasData =
       KeepsHistory || KeepsSignals || !Fresh.Trees.empty() || !P.Ghosts.empty();
@@ -41,6 +52,43 @@ void CheckerImpl::stop(uint32_t Key, unsigned Machine) {
     Wide.set(record(Key) + 1 + Narrow.size(), Index, Machine::Dead);
 }
 
+static void insert(llvm::BitVector &Keys, uint32_t Key) {
+  if (Key >= Keys.size())
+    Keys.resize(2 * Key + 1);
+  Keys.set(Key);
+}
+
+/// Takes \p F, and returns true, if it is about a counted rule.
+bool CheckerImpl::count(const LogFinding &F) {
+  auto Found = Tallies.find(F.Units[0]);
+  if (Found == Tallies.end())
+    return false;
+  Tally &Own = Found->second;
+  Own.IsUnjudged |= F.K > LogFinding::Pending;
+  if (F.Key == LogFinding::AllKeys)
+    return true;
+  insert(Own.Failed, F.Key);
+  // The other instances can add nothing.
+  for (unsigned Machine : Own.Machines)
+    if (Places[Machine].K >= Place::Number)
+      stop(F.Key, Machine);
+  return true;
+}
+
+void CheckerImpl::countQuiet(uint32_t Key) {
+  auto Died = [&](unsigned Machine) { insert(DeadKeys[Machine], Key); };
+  Narrow.forEachQuietDeath(record(Key) + 1, Died);
+  Wide.forEachQuietDeath(record(Key) + 1 + Narrow.size(), Died);
+}
+
+std::optional<uint64_t> CheckerImpl::countFailures(const Unit &Counted) const {
+  const Tally &Own = Tallies.at(&Counted);
+  llvm::BitVector Failed = Own.Failed;
+  for (unsigned Machine : Own.Machines)
+    Failed |= DeadKeys[Twins[Machine]];
+  return Own.IsUnjudged ? std::nullopt : std::optional(Failed.count());
+}
+
 /// Reports what has been found on \p Key at its last line.
 void CheckerImpl::flush(uint32_t Key, bool IsOpen, size_t CycleLength) {
   auto Excuses = [](const LogFinding &F) {
@@ -48,12 +96,17 @@ void CheckerImpl::flush(uint32_t Key, bool IsOpen, size_t CycleLength) {
            F.Units[0]->Purpose == Role::Assumption;
   };
   if (llvm::any_of(Machines.Found, Excuses)) {
-    llvm::erase_if(Machines.Found, std::not_fn(Excuses));
+    llvm::erase_if(Machines.Found, [&](const LogFinding &F) {
+      return !Excuses(F) && !Tallies.contains(F.Units[0]);
+    });
+    countQuiet(Key);
     std::fill_n(record(Key) + 1, Stride - 1, Lanes{});
     record(Key)[0][1] = true;
   }
   for (LogFinding &F : Machines.Found) {
     F.Key = Key;
+    if (count(F))
+      continue;
     F.Line = F.Line ? F.Line : record(Key)[0][0];
     if (F.Units.size() > 1 && F.K <= LogFinding::Pending &&
         !data(Key).IsTooLong && !Watched.contains(F.Units[0])) {
@@ -138,12 +191,8 @@ void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
   uint32_t StepId = 0;
   if ((KeepsHistory && !T.IsTooLong) || !Followers.empty())
     StepId = Steps.insert(Taken);
-  if (KeepsHistory && !T.IsTooLong) {
-    T.Steps.push_back(StepId);
-    T.IsTooLong = T.Steps.size() > History::MaxSteps;
-    if (T.IsTooLong)
-      std::vector<uint32_t>().swap(T.Steps);
-  }
+  if (KeepsHistory && !T.IsTooLong)
+    remember(T, StepId);
   if (KeepsSignals)
     T.Closing.Signals = Taken.Signals;
 
@@ -169,6 +218,8 @@ void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
 
 Error CheckerImpl::consume(const LogBatch &Batch) {
   constexpr size_t PrefetchDistance = 16;
+  if (!Sweeps)
+    prepare(Batch.MayLoop);
   addKeys(Batch.NumKeys);
   ArrayRef<LogRow> Rows = Batch.Rows;
   auto StepAt = [&](size_t I) -> const Step & {
@@ -178,6 +229,12 @@ Error CheckerImpl::consume(const LogBatch &Batch) {
     for (size_t I : llvm::seq(Rows.size()))
       Cycle.push_back({Rows[I], StepAt(I)});
   for (size_t I = 0, Fetched = 0; I != Rows.size(); ++I) {
+    // A stride this short means a single block.
+    if (!IsGeneral && Stride > 1 && Stride <= 4) {
+      I += Narrow.size() ? Narrow.run(Records.data(), Rows.drop_front(I))
+                         : Wide.run(Records.data(), Rows.drop_front(I));
+      Fetched = std::max(Fetched, I);
+    }
     const LogRow &Row = Rows[I];
     for (size_t End = std::min(I + PrefetchDistance, Rows.size());
          Fetched < End; ++Fetched) {
@@ -187,6 +244,8 @@ Error CheckerImpl::consume(const LogBatch &Batch) {
       __builtin_prefetch(Ahead + Stride - 1);
     }
     if (IsGeneral) {
+      if (footprint() > SweepAt)
+        sweep({Batch.Steps, Batch.Steps ? Rows.size() : 0});
       step(Row, StepAt(I));
       continue;
     }
@@ -199,10 +258,13 @@ Error CheckerImpl::consume(const LogBatch &Batch) {
       flush(Row.Key);
     }
   }
+  if (footprint() > SweepAt)
+    sweep({});
   return Limits.check(0, "the set of traces and bindings");
 }
 
 void CheckerImpl::finishTrace(uint32_t Key, bool IsOpen) {
+  countQuiet(Key);
   TraceData &T = data(Key);
   auto ReportOpen = [&](unsigned Machine) {
     Machines.report(LogFinding::Pending, P.Machines[Machine], nullptr);
@@ -233,6 +295,7 @@ void CheckerImpl::finishTrace(uint32_t Key, bool IsOpen) {
 }
 
 Error CheckerImpl::finishLasso() {
+  countQuiet(0);
   TraceData &T = data(0);
   std::vector<LassoFinding> Findings;
   for (auto [Index, Mc] : llvm::enumerate(P.Machines)) {
@@ -280,6 +343,8 @@ Error CheckerImpl::finishLasso() {
 }
 
 Error CheckerImpl::finish(uint64_t NumTraces, bool IsOpen) {
+  if (!Sweeps)
+    prepare(false);
   addKeys(NumTraces);
   if (!Cycle.empty())
     return record(0)[0][1] ? Error::success() : finishLasso();

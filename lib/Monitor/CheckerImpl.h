@@ -6,6 +6,7 @@
 #include "BitPlanes.h"
 #include "Follower.h"
 #include "Lasso.h"
+#include "fvs/IR/Sweeper.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace fvs {
@@ -28,12 +29,19 @@ public:
       : M(M), P(M), Limits(Limits), Report(Report), Machines(P),
         Replay(M, Steps, Limits) {}
 
-  Error build(ArrayRef<const Unit *> Rules, ArrayRef<const Unit *> Systems);
+  ~CheckerImpl() override {
+    if (Sweeps)
+      Sweeps->detach();
+  }
+
+  Error build(ArrayRef<const Unit *> Rules, ArrayRef<const Unit *> Systems,
+              ArrayRef<const Unit *> Counted);
   ArrayRef<const Signal *> undetermined() const override {
     return P.Undetermined;
   }
   Error consume(const LogBatch &Batch) override;
   Error finish(uint64_t NumTraces, bool IsOpen) override;
+  std::optional<uint64_t> countFailures(const Unit &Counted) const override;
 
 private:
   /// Where the state of a machine is kept.
@@ -49,6 +57,13 @@ private:
     DimId Dim = Diagram::NoDim;
     Value Low = INT64_MAX, High = INT64_MIN;
     Instances::Mask Anyway = 0;
+  };
+  /// What is known of a counted rule.
+  struct Tally {
+    /// The keys that have had a finding.
+    llvm::BitVector Failed;
+    SmallVector<unsigned, 1> Machines;
+    bool IsUnjudged = false;
   };
   /// A follower that is yet to be made.
   struct Watch {
@@ -73,6 +88,14 @@ private:
   Instances statesOf(uint32_t Key, unsigned Machine);
   void stop(uint32_t Key, unsigned Machine);
 
+  size_t footprint() const;
+  void addRoots(const TraceData &T, std::vector<Value> &Roots) const;
+  void sweep(ArrayRef<Step> ToCome);
+  void remember(TraceData &T, uint32_t StepId);
+
+  void prepare(bool MayLoop);
+  bool count(const LogFinding &F);
+  void countQuiet(uint32_t Key);
   void begin(uint32_t Key);
   void reportDeaths();
   void stepMachine(uint32_t Key, unsigned Machine);
@@ -95,6 +118,12 @@ private:
   /// The rules that followers judge.
   llvm::DenseSet<const Unit *> Watched;
 
+  llvm::DenseMap<const Unit *, Tally> Tallies;
+  /// A counted machine in the planes dies quietly, and shares its lane with
+  /// those like it. By machine: the one that has that lane, and its dead keys.
+  std::vector<unsigned> Twins;
+  std::vector<llvm::BitVector> DeadKeys;
+
   std::vector<Place> Places;
   BitPlanes<2> Narrow;
   BitPlanes<3> Wide;
@@ -108,9 +137,16 @@ private:
   bool KeepsHistory = false, KeepsSignals = false;
   /// Whether a step needs more than the planes.
   bool IsGeneral = false;
+  /// Null before the first step.
+  Sweeper *Sweeps = nullptr;
+  /// The footprint() at which to sweep.
+  size_t SweepAt = 0;
+  /// The steps in all histories.
+  size_t NumRemembered = 0;
 
   /// By key. The followers' numbers come after those of the machines.
-  std::vector<Lanes> Records, FreshRecord;
+  /// Records grows by realloc, without a second copy.
+  SmallVector<Lanes, 0> Records, FreshRecord;
   std::vector<uint32_t> Numbers, FreshNumbers;
   std::vector<TraceData> Data;
   TraceData Fresh;

@@ -29,7 +29,7 @@ uint32_t Follower::number(const State &S) {
     States.push_back(Entry->first);
     Lives.push_back(Safe[Safe.size() == 1 ? 0 : S[0]] ? Live : Unasked);
     for (auto [Slot, V] : llvm::zip_equal(Sys.slots(), S))
-      if (Slot->Ty->isCollection())
+      if (Slot->Ty->K > Type::Opaque)
         Weight += P.M.Ctx.parts(V).size();
   }
   return Entry->second;
@@ -219,12 +219,38 @@ Follower::SetId Follower::close(std::vector<Run> Seeds, const Step &Last) {
   if (Stopped)
     return Done;
 
-  auto Sorted = Runs.takeVector();
-  llvm::sort(Sorted);
+  return numberSet(Runs.takeVector());
+}
+
+Follower::SetId Follower::numberSet(SmallVector<Run, 0> Runs) {
+  llvm::sort(Runs);
   SmallVector<uint32_t> Key;
-  for (Run R : Sorted)
+  for (Run R : Runs)
     Key.append({R.first, R.second});
   return Sets.insert(Key);
+}
+
+void Follower::keepOnly(ArrayRef<SetId *> InUse, std::vector<Value> &Roots) {
+  std::map<SetId, SmallVector<Run, 0>> Kept;
+  for (const SetId *Set : InUse)
+    if (!Kept.contains(*Set))
+      Kept[*Set] = runs(*Set);
+  std::vector<Value> OldStates = std::exchange(States, {});
+  Numbers.clear();
+  Lives.clear();
+  Next.clear();
+  Stops.clear();
+  Sets.clear();
+  Sets.insert({});
+  llvm::DenseMap<SetId, SetId> NewIds;
+  for (auto &[Set, Runs] : Kept) {
+    for (Run &R : Runs)
+      R.first = number(State(P.M.Ctx.parts(OldStates[R.first])));
+    NewIds[Set] = numberSet(std::move(Runs));
+  }
+  for (SetId *Set : InUse)
+    *Set = NewIds[*Set];
+  llvm::append_range(Roots, States);
 }
 
 Follower::SetId Follower::start() {

@@ -34,6 +34,14 @@ public:
   /// The trace goes on with \p Cycle, which it has just been through, for ever.
   void repeat(SetId At, ArrayRef<uint32_t> Cycle);
 
+  /// About how many words its tables take.
+  size_t footprint() const {
+    return 4 * (States.size() + Sets.size() + Next.size());
+  }
+  /// Forgets all but the sets \p InUse, which get new numbers, and appends the
+  /// values that those hold.
+  void keepOnly(ArrayRef<SetId *> InUse, std::vector<Value> &Roots);
+
 private:
   /// The number of the system's state, and the state of the rule.
   using Run = std::pair<uint32_t, StateId>;
@@ -52,6 +60,7 @@ private:
   State state(uint32_t Number) const {
     return State(P.M.Ctx.parts(States[Number]));
   }
+  SetId numberSet(SmallVector<Run, 0> Runs);
   SmallVector<Run> runs(SetId Set) const;
   void fail(const Failure &Why);
   void fail(Error E);

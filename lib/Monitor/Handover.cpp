@@ -5,44 +5,38 @@
 using namespace fvs;
 using Probe = NameTable::Probe;
 
+std::string LogSummary::key(uint32_t Key) const { return Keys->name(Key); }
+
+uint64_t LogSummary::numTraces() const { return HasKeys ? Keys->size() : 1; }
+
 Expected<uint32_t> Handover::key(StringRef Name) {
-  uint32_t Key = Keys.find(Name);
-  if (Key != NameTable::Absent)
+  Name = trimCell(Name);
+  if (uint32_t Key = Keys.find(Name); Key != KeyTable::Absent)
     return Key;
   if (Error E = checkText(Name))
     return E;
   if (Name.empty())
     return inputError("this row has no key in '" + Options.KeyColumn + "'");
-  Name = Name.copy(Summary.KeyText);
-  Key = Summary.Keys.size();
-  if (trimCell(Name) == Name)
-    Summary.Keys.push_back(Name);
-  else if (Error E = key(trimCell(Name)).moveInto(Key))
-    return E;
-  Keys.insert(Name, Key);
-  return Key;
+  return Keys.insert(Name);
 }
 
 /// If this fails, it drops the rows from the bad one on.
 Error Handover::findKeys(RawBatch &Batch) {
-  constexpr size_t Ahead = 32;
-  size_t Homes[Ahead], Size = Batch.Rows.size();
+  size_t Size = Batch.Rows.size();
   const Probe *Probes = Batch.Keys.data();
-  auto Fetch = [&](size_t Begin) {
-    for (size_t I = Begin; I != std::min(Begin + Ahead, Size); ++I)
-      Homes[I % Ahead] = Keys.prefetch(Probes[I]);
-  };
-  Fetch(0);
+  // In each loop, no row waits for the memory that another reads.
+  Guesses.resize(Size);
+  uint32_t *__restrict Likely = Guesses.data();
+  for (size_t I = 0; I != Size; ++I)
+    Likely[I] = Keys.guess(Probes[I]);
   const char *Long = Batch.LongKeys.data();
   LogRow *Rows = Batch.Rows.data();
   for (size_t I = 0; I != Size; ++I) {
-    StringRef Name(Long, Rows[I].Key);
+    StringRef Name(Long, std::exchange(Rows[I].Key, Likely[I]));
     if (Probes[I].isLong())
       Long += Name.size();
-    Rows[I].Key = Keys.find(Probes[I], Name, Homes[I % Ahead]);
-    if (I + Ahead < Size)
-      Homes[I % Ahead] = Keys.prefetch(Probes[I + Ahead]);
-    if (Rows[I].Key != NameTable::Absent)
+    if (Keys.is(Likely[I], Probes[I], Name) ||
+        (Rows[I].Key = Keys.find(Probes[I], Name)) != KeyTable::Absent)
       continue;
     if (Error E = key(Probes[I].isLong() ? Name : Probes[I].text())
                       .moveInto(Rows[I].Key)) {
@@ -50,8 +44,6 @@ Error Handover::findKeys(RawBatch &Batch) {
       Batch.Rows.truncate(I);
       return In.error(Line, llvm::toString(std::move(E)));
     }
-    // The table may have grown.
-    Fetch(I + 1);
   }
   return Error::success();
 }
@@ -64,7 +56,8 @@ Error Handover::deliver(RawBatch &Batch) {
   Summary.NumSteps += Batch.Rows.size();
   Error E =
       Consume({Batch.Rows, Batch.Steps.empty() ? nullptr : Batch.Steps.data(),
-               uint32_t(Summary.numTraces()), Batch.InLoop});
+               uint32_t(Summary.numTraces()), Batch.InLoop,
+               Options.Format == LogFormat::Text});
   Batch.Rows.clear();
   Batch.Keys.clear();
   Batch.LongKeys.clear();

@@ -9,8 +9,8 @@
 #ifndef FVS_LIB_MONITOR_HANDOVER_H
 #define FVS_LIB_MONITOR_HANDOVER_H
 
+#include "KeyTable.h"
 #include "LogInput.h"
-#include "NameTable.h"
 #include "fvs/Monitor/Log.h"
 #include <condition_variable>
 #include <thread>
@@ -32,7 +32,8 @@ class Handover {
 public:
   Handover(const LogInput &In, const LogOptions &Options, LogSummary &Summary,
            function_ref<Error(const LogBatch &)> Consume)
-      : In(In), Options(Options), Summary(Summary), Consume(Consume) {}
+      : In(In), Options(Options), Summary(Summary), Consume(Consume),
+        Keys(*(Summary.Keys = std::make_shared<KeyTable>())) {}
 
   /// From now on, batches are consumed by another thread.
   void detach();
@@ -44,7 +45,7 @@ public:
   /// These two are not for after detach().
   Expected<uint32_t> key(StringRef Name);
   bool hasKey(StringRef Name) const {
-    return Keys.find(Name) != NameTable::Absent;
+    return Keys.find(Name) != KeyTable::Absent;
   }
 
 private:
@@ -56,8 +57,8 @@ private:
   const LogOptions &Options;
   LogSummary &Summary;
   function_ref<Error(const LogBatch &)> Consume;
-  /// By each spelling that has been met.
-  NameTable Keys{2};
+  KeyTable &Keys;
+  std::vector<uint32_t> Guesses;
 
   std::thread Worker;
   std::mutex Lock;

@@ -18,6 +18,7 @@ class StepTable {
 public:
   uint32_t insert(const Step &S);
   const Step &operator[](uint32_t Id) const { return Steps[Id]; }
+  size_t size() const { return Keys.size(); }
 
 private:
   InternTable Keys;
@@ -45,6 +46,11 @@ public:
   /// left out, as far as the limits allow to tell.
   SmallVector<const Unit *, 1> blame(ArrayRef<const Unit *> Group,
                                      const History &Failed);
+  /// The steps have been given new numbers.
+  void forgetSteps() {
+    for (Subgroup &Rules : llvm::make_second_range(Subgroups))
+      Rules.Next.clear();
+  }
 
 private:
   /// Some rules together, with the subsets of states that traces have reached.

@@ -5,27 +5,50 @@
 // the wanted values lie. Building an llvm::json::Value for each line takes many
 // times as long, so that parser only undoes escapes and words the errors.
 //
+// Lines differ mostly in their values. So the text between the values of those
+// that have been read forms a trie, and a line that is in it needs no parsing.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Table.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 #include <deque>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 using namespace fvs;
 
 static constexpr unsigned MaxDepth = 64;
+/// The most pieces of text, and names of fields, that are remembered.
+static constexpr size_t MaxPieces = 1024, MaxAlternatives = 32, MaxNames = 4096;
 
 /// The first quote, backslash or control character from \p P on.
-static const char *skipPlainText(const char *P) {
-  constexpr uint64_t Ones = ~uint64_t(0) / 255;
-  for (;; P += 8) {
-    uint64_t Word = llvm::support::endian::read64le(P);
-    uint64_t Borrows = (Word - Ones * ' ') | ((Word ^ Ones * '"') - Ones) |
-                       ((Word ^ Ones * '\\') - Ones);
-    if (uint64_t Found = Borrows & ~Word & Ones * 0x80)
-      return P + llvm::countr_zero(Found) / 8;
+[[gnu::always_inline]] static inline const char *skipPlainText(const char *P) {
+#ifdef __SSE2__
+  for (;; P += 16) {
+    __m128i Bytes = _mm_loadu_si128(reinterpret_cast<const __m128i *>(P));
+    auto Is = [&](char C) { return _mm_cmpeq_epi8(Bytes, _mm_set1_epi8(C)); };
+    __m128i IsControl =
+        _mm_cmpeq_epi8(Bytes, _mm_min_epu8(Bytes, _mm_set1_epi8(' ' - 1)));
+    if (unsigned Found = _mm_movemask_epi8(Is('"') | Is('\\') | IsControl))
+      return P + llvm::countr_zero(Found);
   }
+#else
+  while (*P != '"' && *P != '\\' && uint8_t(*P) >= ' ')
+    ++P;
+  return P;
+#endif
+}
+
+/// As skipPlainText(), but it also passes escapes that are well formed.
+[[gnu::always_inline]] static inline const char *skipText(const char *P) {
+  for (P = skipPlainText(P); *P == '\\'; P = skipPlainText(P + 2))
+    if (P[1] == 'u' ? !llvm::all_of(StringRef(P + 2, 4), llvm::isHexDigit)
+                    : !StringRef("\"\\/bfnrt").contains(P[1]))
+      break;
+  return P;
 }
 
 static const char *skipSpace(const char *P) {
@@ -34,21 +57,26 @@ static const char *skipSpace(const char *P) {
   return P;
 }
 
-static const char *skipDigits(const char *P) {
-  if (!llvm::isDigit(*P))
-    return nullptr;
-  while (llvm::isDigit(*P))
-    ++P;
-  return P;
+[[gnu::always_inline]] static inline const char *skipDigits(const char *P) {
+  constexpr uint64_t Ones = ~uint64_t(0) / 255;
+  for (const char *Begin = P;; P += 8) {
+    uint64_t Word = llvm::support::endian::read64le(P) ^ Ones * '0';
+    if (uint64_t Others = (Word | (Word + Ones * 6)) & Ones * 0xF0) {
+      P += llvm::countr_zero(Others) / 8;
+      return P == Begin ? nullptr : P;
+    }
+  }
 }
 
 /// Each function that reads takes the start of something, and returns its end,
 /// or null if it is malformed. None reads past a line end.
-static const char *readScalar(const char *P) {
-  for (StringRef Word : {"true", "false", "null"})
-    if (*P == Word[0])
-      return StringRef(P, Word.size()) == Word ? P + Word.size() : nullptr;
-  P = skipDigits(P + (*P == '-'));
+[[gnu::always_inline]] static inline const char *readScalar(const char *P) {
+  if (*P > '9') {
+    StringRef Word = *P == 't' ? "true" : *P == 'f' ? "false" : "null";
+    return StringRef(P, Word.size()) == Word ? P + Word.size() : nullptr;
+  }
+  P += *P == '-';
+  P = *P == '0' ? P + 1 : skipDigits(P);
   if (P && *P == '.')
     P = skipDigits(P + 1);
   if (P && (*P == 'e' || *P == 'E'))
@@ -78,6 +106,21 @@ private:
     Object *Inner = nullptr;
   };
 
+  /// Some text of a line, and the value that follows it.
+  struct Piece {
+    StringRef Text;
+    enum Kind : uint8_t { String, Scalar, LineEnd } Then;
+    Table::Column At;
+    /// What may come after the value, and what may stand in place of this.
+    Piece *Next = nullptr, *Else = nullptr;
+    /// The first eight bytes of the text, or fewer.
+    uint64_t Head = 0, HeadMask = 0;
+
+    bool isAt(const char *P) const;
+  };
+
+  void learn(const char *End);
+  const char *readKnownLine();
   FieldUse use(Object &Owner, StringRef Name, bool IsPadded);
   const char *readEscaped(const char *P, StringRef &Text);
   const char *readString(const char *P, StringRef &Text) {
@@ -89,6 +132,7 @@ private:
   const char *readObject(const char *P, Object *Wanted, unsigned Depth);
   const char *readValue(const char *P, FieldUse Use, unsigned Depth);
   Error malformed() const;
+  Expected<const char *> readNewLine();
   Error readRow();
 
   LogInput &In;
@@ -100,9 +144,82 @@ private:
   std::vector<FieldUse> Fields;
   std::deque<std::string> Unescaped;
   Table::Column Repeated;
+
+  /// The strings and scalars of the line, each with its text.
+  std::vector<Piece> Leaves;
+  /// The columns whose values are arrays or objects.
+  SmallVector<size_t> Nested;
+  std::deque<Piece> Pieces;
+  Piece *First = nullptr;
 };
 
 } // namespace
+
+[[gnu::always_inline]] inline bool
+JSONReader::Piece::isAt(const char *P) const {
+  using llvm::support::endian::read64le;
+  if ((read64le(P) & HeadMask) != Head)
+    return false;
+  if (Text.size() <= 8)
+    return true;
+  // The text has no line end, so this stops at the line's.
+  size_t Last = Text.size() - 8;
+  for (size_t I = 8; I < Last; I += 8)
+    if (read64le(P + I) != read64le(Text.data() + I))
+      return false;
+  return read64le(P + Last) == read64le(Text.data() + Last);
+}
+
+/// Adds the line that has just been read, up to \p End, to the trie.
+void JSONReader::learn(const char *End) {
+  Leaves.push_back({StringRef(End, 0), Piece::LineEnd});
+  const char *Begin = In.Window.begin();
+  Piece **Slot = &First;
+  for (const Piece &Leaf : Leaves) {
+    StringRef Text(Begin, Leaf.Text.begin() - Begin);
+    Begin = Leaf.Text.end();
+    size_t Tried = 0;
+    for (; *Slot && (*Slot)->Text != Text; ++Tried)
+      Slot = &(*Slot)->Else;
+    if (!*Slot) {
+      if (Tried == MaxAlternatives || Pieces.size() == MaxPieces)
+        return;
+      Piece &New = *(*Slot = &Pieces.emplace_back(Leaf));
+      New.Text = Text.copy(Out.Summary.Names);
+      New.HeadMask = llvm::maskTrailingOnes<uint64_t>(
+          8 * std::min<size_t>(Text.size(), 8));
+      New.Head = llvm::support::endian::read64le(Text.data()) & New.HeadMask;
+    }
+    Slot = &(*Slot)->Next;
+  }
+}
+
+/// Fills Cells, and returns the end of the line; null if it is not in the trie.
+[[gnu::always_inline]] inline const char *JSONReader::readKnownLine() {
+  const char *P = In.Window.begin();
+  for (const Piece *Now = First; Now;) {
+    const char *Begin = P + Now->Text.size(), *End = nullptr;
+    if (!Now->isAt(P))
+      End = nullptr;
+    else if (Now->Then == Piece::String)
+      End = Now->At ? skipPlainText(Begin) : skipText(Begin);
+    else if (Now->Then == Piece::Scalar)
+      End = readScalar(Begin);
+    else if (isLineEnd(*Begin))
+      return Begin;
+    if (!End) {
+      Now = Now->Else;
+      continue;
+    }
+    if (Now->At) {
+      bool IsNull = Now->Then == Piece::Scalar && *Begin == 'n';
+      Cells[*Now->At] = StringRef(Begin, IsNull ? 0 : End - Begin);
+    }
+    P = End;
+    Now = Now->Next;
+  }
+  return nullptr;
+}
 
 JSONReader::FieldUse JSONReader::use(Object &Owner, StringRef Name,
                                      bool IsPadded) {
@@ -117,14 +234,14 @@ JSONReader::FieldUse JSONReader::use(Object &Owner, StringRef Name,
   if (llvm::any_of(Columns.Wanted,
                    [&](StringRef Path) { return Path.starts_with(Prefix); }))
     Use.Inner = &Objects.emplace_back(Object{Prefix});
+  if (Fields.size() >= MaxNames && !Use.At && !Use.Inner)
+    return Use;
   Owner.Names.insert(Name.copy(Out.Summary.Names), Fields.size());
   return Fields.emplace_back(Use);
 }
 
 const char *JSONReader::readEscaped(const char *P, StringRef &Text) {
-  const char *End = skipPlainText(P + 1);
-  while (*End == '\\' && !isLineEnd(End[1]))
-    End = skipPlainText(End + 2);
+  const char *End = skipText(P + 1);
   if (*End != '"')
     return nullptr;
   auto Parsed =
@@ -170,11 +287,17 @@ JSONReader::readValue(const char *P, FieldUse Use, unsigned Depth) {
   const char *End = nullptr;
   if (*P == '"') {
     End = readString(P, Text);
+    if (End)
+      Leaves.push_back({StringRef(P + 1, End - P - 2), Piece::String, Use.At});
   } else if (Depth != MaxDepth) {
     End = *P == '{'   ? readObject(P, Use.Inner, Depth + 1)
           : *P == '[' ? readArray(P, Depth + 1)
                       : readScalar(P);
     Text = StringRef(P, End && *P != 'n' ? End - P : 0);
+    if (*P != '{' && *P != '[' && End)
+      Leaves.push_back({StringRef(P, End - P), Piece::Scalar, Use.At});
+    else if (Use.At)
+      Nested.push_back(*Use.At);
   }
   if (Use.At && std::exchange(Cells[*Use.At], Text).data())
     Repeated = Use.At;
@@ -192,26 +315,51 @@ Error JSONReader::malformed() const {
                     StringRef(Why).split("]: ").second);
 }
 
-Error JSONReader::readRow() {
+/// Fills Cells, and returns the end of the line.
+Expected<const char *> JSONReader::readNewLine() {
+  Cells.assign(Columns.Wanted.size(), StringRef());
+  Unescaped.clear();
+  Leaves.clear();
+  Nested.clear();
   const char *P = skipSpace(In.Window.begin());
-  if (!isLineEnd(*P)) {
-    Cells.assign(Columns.Wanted.size(), StringRef());
-    if (!Unescaped.empty())
-      Unescaped.clear();
-    P = skipSpace(*P == '{' ? readObject(P, &Objects[0], 0) : nullptr);
-    if (!P || !isLineEnd(*P))
-      return malformed();
-    if (Repeated)
-      return inputError("two fields are named '" + Columns.Wanted[*Repeated] +
-                        "'");
-    if (Columns.needsEvents() && !Cells[*Columns.EventAt].data())
-      return inputError("this object has no field '" +
-                        Columns.eventColumnName() +
-                        "'; name the events' field with --event");
-    if (Error E = Columns.addRow(In.Line, Cells))
-      return E;
+  P = skipSpace(*P == '{' ? readObject(P, &Objects[0], 0) : nullptr);
+  if (!P || !isLineEnd(*P))
+    return malformed();
+  if (Repeated)
+    return inputError("two fields are named '" + Columns.Wanted[*Repeated] +
+                      "'");
+  if (Columns.needsEvents() && !Cells[*Columns.EventAt].data())
+    return inputError("this object has no field '" + Columns.eventColumnName() +
+                      "'; name the events' field with --event");
+  for (size_t At : Nested)
+    if (At == Columns.EventAt || At == Columns.KeyAt)
+      return inputError("'" + Columns.Wanted[At] +
+                        "' holds an array or an object, and not a name");
+  if (Nested.empty())
+    learn(P);
+  return P;
+}
+
+[[gnu::always_inline]] inline Error JSONReader::readRow() {
+  for (StringRef &Cell : Cells)
+    Cell = "";
+  const char *End = readKnownLine();
+  if (End && !Out.HasData && Columns.needsEvents() &&
+      Out.addKnown(In.Line, Cells[*Columns.EventAt],
+                   Columns.KeyAt ? Cells[*Columns.KeyAt] : "")) {
+    In.endLine(End);
+    return Error::success();
   }
-  In.endLine(P);
+  if (const char *P = skipSpace(In.Window.begin()); isLineEnd(*P)) {
+    In.endLine(P);
+    return Error::success();
+  }
+  if (!End)
+    if (Error E = readNewLine().moveInto(End))
+      return E;
+  if (Error E = Columns.addRow(In.Line, Cells))
+    return E;
+  In.endLine(End);
   return Error::success();
 }
 

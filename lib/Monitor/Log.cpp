@@ -35,6 +35,9 @@ Expected<uint32_t> LogBuilder::column(StringRef Name) {
       return E;
   } else if (Name.empty() || Name == "_") {
     Column = otherColumn();
+  } else if (llvm::any_of(Name, isLineEnd)) {
+    return inputError(
+        "this event's name has several lines; is a quote astray?");
   } else {
     Summary.Undeclared.push_back(Name);
     Column = Options.IgnoreUnknown ? droppedColumn() : otherColumn();
@@ -63,6 +66,9 @@ Expected<Value> LogBuilder::value(const Type &T, StringRef Text) {
     if (*Index)
       return **Index;
   }
+  if (Options.Format == LogFormat::JSONLines && T.K != Type::Enum)
+    if (auto Parsed = llvm::expectedToOptional(llvm::json::parse(Text)))
+      return valueOfJSON(T, *Parsed);
   // The parser would take the rest of the cell for a comment.
   if (T.isInterval() && (Text.contains('#') || Text.contains('/')))
     return inputError("'" + Text + "' is not a value of '" + T.str() + "'");

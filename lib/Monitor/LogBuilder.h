@@ -6,6 +6,7 @@
 #include "Handover.h"
 #include "fvs/IR/ParseStep.h"
 #include "fvs/Monitor/Log.h"
+#include "llvm/Support/JSON.h"
 
 namespace fvs {
 
@@ -24,9 +25,30 @@ public:
   /// The value in a cell that is not empty.
   Expected<Value> value(const Type &T, StringRef Text);
 
+  /// An array is a list or a set, and an object a record or a map.
+  Expected<Value> valueOfJSON(const Type &T, const llvm::json::Value &Given);
+
   /// Returns the step to fill, with only its event; null if the row is dropped
   /// or if steps have no data.
   Step *add(uint64_t Line, StringRef Key, uint32_t Column);
+  /// As add(), for a step without data whose event has been met; otherwise this
+  /// returns false. Both names lie in the window, unless they are empty.
+  [[gnu::always_inline]] bool addKnown(uint64_t Line, StringRef EventName,
+                                       StringRef Key) {
+    using Probe = NameTable::Probe;
+    if (EventName.empty() || Key.empty() == Summary.HasKeys)
+      return false;
+    uint32_t Column = Columns.find(Probe::ofPadded(EventName), EventName);
+    if (Column >= droppedColumn())
+      return false;
+    Batch.Rows.push_back({Line, uint32_t(Key.size()), Column});
+    if (Summary.HasKeys) {
+      Batch.Keys.push_back(Probe::ofPadded(Key));
+      if (Batch.Keys.back().isLong())
+        Batch.LongKeys += Key;
+    }
+    return true;
+  }
   /// Takes back the last step that was added.
   void undo() { Batch.Rows.pop_back(); }
   /// Hands on the steps that have been added.

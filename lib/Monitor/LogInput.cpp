@@ -74,6 +74,30 @@ Expected<size_t> LogInput::inflateInto(llvm::MutableArrayRef<char> Into) {
                     "' is compressed, and is cut short or damaged");
 }
 
+Expected<size_t> LogInput::convertInto(llvm::MutableArrayRef<char> Into) {
+  constexpr size_t Mark = 2;
+  while (true) {
+    // Whole characters, and few enough to fit.
+    size_t Size = std::min(Wide.size(), Into.size() / 2) & ~size_t(1);
+    if ((Wide[Size - 1 - (Wide[0] == '\xFE')] & 0xFC) == 0xD8)
+      Size -= 2;
+    if (Size != Mark) {
+      std::string Text;
+      if (!llvm::convertUTF16ToUTF8String(ArrayRef(Wide.data(), Size), Text))
+        break;
+      Wide.erase(Wide.begin() + Mark, Wide.begin() + Size);
+      return llvm::copy(Text, Into.begin()) - Into.begin();
+    }
+    Expected<size_t> Count = readBytes(Into);
+    if (!Count || (!*Count && Wide.size() == Mark))
+      return Count;
+    if (!*Count)
+      break;
+    llvm::append_range(Wide, Into.take_front(*Count));
+  }
+  return inputError("'" + name() + "' is not valid UTF-16");
+}
+
 /// Reads up to \p Size bytes after the window, and says how many came.
 Expected<size_t> LogInput::append(size_t Size) {
   size_t Kept = Window.size();
@@ -81,26 +105,14 @@ Expected<size_t> LogInput::append(size_t Size) {
     std::memmove(Buffer.data(), Window.data(), Kept);
   Buffer.resize(std::max(Buffer.size(), Kept + Size + Padding));
   llvm::MutableArrayRef<char> Into(Buffer.data() + Kept, Size);
-  Expected<size_t> Count = AtEnd ? 0 : Zip ? inflateInto(Into) : readFile(Into);
+  Expected<size_t> Count = AtEnd          ? 0
+                           : Wide.empty() ? readBytes(Into)
+                                          : convertInto(Into);
   if (!Count)
     return Count;
   AtEnd = *Count == 0;
   Window = StringRef(Buffer.data(), Kept + *Count);
   return Count;
-}
-
-Error LogInput::convertUTF16() {
-  while (!AtEnd)
-    if (Error E = append(Window.size()).takeError())
-      return E;
-  std::string Text;
-  if (Window.size() % 2 || !llvm::convertUTF16ToUTF8String(
-                               ArrayRef(Window.data(), Window.size()), Text))
-    return inputError("'" + name() + "' is not valid UTF-16");
-  Buffer.assign(Text.begin(), Text.end());
-  Buffer.resize(Text.size() + Padding);
-  Window = StringRef(Buffer.data(), Text.size());
-  return Error::success();
 }
 
 /// Reads enough to see a mark.
@@ -130,8 +142,10 @@ Error LogInput::open() {
       return E;
   }
   Window.consume_front("\xEF\xBB\xBF");
-  if (llvm::hasUTF16ByteOrderMark(ArrayRef(Window.data(), Window.size())))
-    return convertUTF16();
+  if (llvm::hasUTF16ByteOrderMark(ArrayRef(Window.data(), Window.size()))) {
+    llvm::append_range(Wide, std::exchange(Window, {}));
+    AtEnd = false;
+  }
   return Error::success();
 }
 
@@ -153,14 +167,6 @@ Expected<bool> LogInput::readMore() {
   Buffer[Window.end() - Buffer.data()] = '\n';
   Window = StringRef(Window.data(), Window.size() + 1);
   return true;
-}
-
-void LogInput::endLine(const char *End) {
-  Window = Window.drop_front(End + 1 - Window.begin());
-  AfterReturn = *End == '\r' && Window.empty();
-  if (*End == '\r')
-    Window.consume_front("\n");
-  ++Line;
 }
 
 std::optional<StringRef> LogInput::takeLine() {

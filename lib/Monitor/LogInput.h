@@ -31,10 +31,17 @@ public:
   /// window has no whole line.
   std::optional<StringRef> takeLine();
   /// Moves past the line end at \p End, and counts it.
-  void endLine(const char *End);
+  void endLine(const char *End) {
+    Window = Window.drop_front(End + 1 - Window.begin());
+    AfterReturn = *End == '\r' && Window.empty();
+    if (*End == '\r')
+      Window.consume_front("\n");
+    ++Line;
+  }
 
   /// An error that starts with the log's name and \p Line.
   Error error(uint64_t Line, const Twine &Message) const;
+  bool isConverted() const { return !Wide.empty(); }
   StringRef name() const { return Path == "-" ? "<stdin>" : Path; }
 
   /// What has been read and not used, and the number of its first line.
@@ -45,12 +52,17 @@ private:
   Expected<size_t> append(size_t Size);
   Expected<size_t> readFile(llvm::MutableArrayRef<char> Into);
   Expected<size_t> inflateInto(llvm::MutableArrayRef<char> Into);
+  Expected<size_t> readBytes(llvm::MutableArrayRef<char> Into) {
+    return Zip ? inflateInto(Into) : readFile(Into);
+  }
+  Expected<size_t> convertInto(llvm::MutableArrayRef<char> Into);
   Error readStart();
-  Error convertUTF16();
 
   StringRef Path;
   llvm::sys::fs::file_t File = llvm::sys::fs::kInvalidFile;
   std::vector<char> Buffer, Compressed;
+  /// For UTF-16: the mark, and then what is yet to be converted.
+  std::vector<char> Wide;
   std::unique_ptr<z_stream> Zip;
   /// Whether a compressed stream has just ended; another may follow.
   bool IsWhole = false;

@@ -1,6 +1,6 @@
 //===- NameTable.h - Numbers for the names in a log -----------------------===//
 //
-// Every row looks up its key and its event, so a name of up to 15 bytes lies in
+// Every row looks up its event, so a name of up to 15 bytes lies in
 // its slot, and is compared as two words. StringMap would follow a pointer.
 //
 //===----------------------------------------------------------------------===//
@@ -53,6 +53,11 @@ public:
     }
 
     bool isLong() const { return High == Long; }
+    /// Its high bits are the best.
+    uint64_t hash() const {
+      uint64_t Hash = Low * 0x9E3779B97F4A7C15ULL + High;
+      return (Hash ^ Hash >> 32) * 0xBF58476D1CE4E5B9ULL;
+    }
     /// The name, unless it is long.
     std::string text() const {
       char Bytes[MaxShort + 1];
@@ -65,30 +70,18 @@ public:
   /// At most one slot in \p Spread is used.
   explicit NameTable(unsigned Spread) : Spread(Spread), Slots(65), Shift(58) {}
 
-  /// Where the search for \p P starts, which this begins to fetch.
-  [[gnu::always_inline]] size_t prefetch(Probe P) const {
-    size_t Home = home(P);
-    __builtin_prefetch(&Slots[Home]);
-    __builtin_prefetch(&Slots[Home + 1].Number);
-    return Home;
-  }
-
-  [[gnu::always_inline]] uint32_t find(Probe P, StringRef Name,
-                                       size_t Home) const {
+  [[gnu::always_inline]] uint32_t find(Probe P, StringRef Name) const {
     auto Differs = [P](const Slot *S) {
       return ((S->Key.Low ^ P.Low) | (S->Key.High ^ P.High)) != 0;
     };
     // Nearly all names are in one of two slots, and choosing needs no branch.
-    const Slot *S = &Slots[Home];
+    const Slot *S = &Slots[home(P)];
     if (const Slot *Likely = S + Differs(S); !Differs(Likely) && P.High != Long)
       return Likely->Number;
     for (; S->Number != Absent; ++S)
       if (!Differs(S) && (P.High != Long || LongNames[S->Name] == Name))
         break;
     return S->Number;
-  }
-  [[gnu::always_inline]] uint32_t find(Probe P, StringRef Name) const {
-    return find(P, Name, home(P));
   }
   uint32_t find(StringRef Name) const { return find(Probe::of(Name), Name); }
 
@@ -127,10 +120,7 @@ private:
   };
   using Table = std::vector<Slot>;
 
-  size_t home(Probe P) const {
-    uint64_t Hash = P.Low * 0x9E3779B97F4A7C15ULL + P.High;
-    return (Hash ^ Hash >> 32) * 0xBF58476D1CE4E5B9ULL >> Shift;
-  }
+  size_t home(Probe P) const { return P.hash() >> Shift; }
   void put(const Slot &S) {
     size_t I = home(S.Key);
     while (Slots[I].Number != Absent)

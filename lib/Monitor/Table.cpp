@@ -1,6 +1,7 @@
 //===- Table.cpp - Steps from rows with named columns ---------------------===//
 
 #include "Table.h"
+#include "fvs/IR/Sweeper.h"
 #include "fvs/Support/Diagnostics.h"
 
 using namespace fvs;
@@ -115,14 +116,19 @@ bool Table::bindSignalInstance(StringRef Name, size_t At) {
       Earlier.Columns.push_back(At);
       return true;
     }
+  Sweeper::keep(Out.M.Ctx, S->Args);
   Source From{.Ty = S->Sig->Ty, .Name = Name.str(), .Columns = {At}};
   if (IsSparse)
     From.Default = Out.M.Ctx.defaultValue(*From.Ty);
+  Sweeper::keep(Out.M.Ctx, From.Default.value_or(0));
   Signals.emplace_back(*S, std::move(From));
   return true;
 }
 
 Error Table::bindWanted() {
+  for (const Signal *Sig : Out.Options.NeededSignals)
+    if (!lookup(Out.Options.Defaults, Sig->Name))
+      Out.Summary.Absent.push_back(Sig);
   return bind([&](StringRef Name) -> Expected<Column> {
     size_t At = llvm::find(Wanted, foldName(Name)) - Wanted.begin();
     if (At == Wanted.size())
@@ -136,7 +142,12 @@ Table::Column Table::findWanted(StringRef Name) {
   // An argument may differ from another only in its letter case.
   if (At == Wanted.size() && bindSignalInstance(Name, At))
     Wanted.emplace_back();
-  return At == Wanted.size() || Name.trim().empty() ? Column() : At;
+  if (At == Wanted.size() || Name.trim().empty())
+    return std::nullopt;
+  for (const auto &[Sig, From] : Signals)
+    if (From.reads(At))
+      llvm::erase(Out.Summary.Absent, Sig.Sig);
+  return At;
 }
 
 Error Table::checkSignals() const {

@@ -136,7 +136,7 @@ Error XESReader::read() {
   if (Error E = Columns.bindWanted())
     return E;
   OfTrace.resize(Columns.Wanted.size());
-  Parser = XML_ParserCreate(nullptr);
+  Parser = XML_ParserCreate(In.isConverted() ? "UTF-8" : nullptr);
   auto Free = llvm::make_scope_exit([&] { XML_ParserFree(Parser); });
   XML_SetUserData(Parser, this);
   XML_SetElementHandler(

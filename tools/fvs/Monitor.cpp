@@ -41,8 +41,7 @@ static Flag NoHeader("no-header", "Each row is an event and its arguments");
 static Flag IgnoreUnknown("ignore-unknown", "Drop undeclared events");
 static Flag IsOpen("open", "The log is a prefix, so pending is no failure");
 static Flag ShowAll("all", "Show every finding");
-static Flag Explains("explain",
-                     "Explain findings in long logs too, and count triggers");
+static Flag Explains("explain", "Explain findings in long logs too");
 static Flag AsJSON("json", "Write one JSON object a line");
 
 static Error splitPairs(const Texts &Option,

@@ -1,4 +1,4 @@
-"""Checking logs beside mawk, and the generated monitor beside Ragel.
+"""Checking logs beside mawk and simdjson, and the generated monitor beside Ragel.
 
 The arguments `logs` and `cpp` choose one part.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 from harness import Table, compare, require, show_ratio, show_time
 
 ROWS, KEYS, EVENTS = 10_000_000, 50_000, 24
+MANY_KEYS = 1_000_000
 SHAPES = [
     "when x: {0}; then x -> {1};",
     "when x: {1}; then {0} -> x;",
@@ -44,7 +45,7 @@ def write_log(path: Path, header: str, row: str, rows: int) -> None:
 def time_logs(folder: Path) -> None:
     csv, jsonl = folder / "log.csv", folder / "log.jsonl"
     write_log(csv, "key,event\n", "case-%d,step_%d\n", ROWS)
-    write_log(jsonl, "", '{"key": "case-%d", "time": 1700000000, "event": "step_%d"}\n', ROWS // 5)
+    write_log(jsonl, "", '{"key": "case-%d", "time": 1700000000, "event": "step_%d"}\n', ROWS // 2)
     for count in (20, 200):
         write_rules(folder / f"{count}.fvs", count)
     monitor = [require("fvs"), "monitor", "--key", "key", "--open", "--trace"]
@@ -57,15 +58,51 @@ def time_logs(folder: Path) -> None:
     for name, run in zip(names, runs):
         table.row(name, show_time(run), show_ratio(runs[0], run), f"{run.megabytes:.0f} MB")
 
-    run = compare([[*monitor, jsonl, "20.fvs"]], cwd=folder)[0]
-    table = Table(f"JSON Lines, {ROWS // 5:,} events", "job", "time", "speed")
-    table.row("20 rules", show_time(run), f"{jsonl.stat().st_size / run.seconds / 1e6:.0f} MB/s")
+    (folder / "parse.cpp").write_text(SIMDJSON)
+    subprocess.run([require("g++"), "-std=c++17", "-O2", "-DNDEBUG", "parse.cpp", "-lsimdjson",
+                    "-pthread", "-DSIMDJSON_THREADS_ENABLED=1", "-o", "parse"],
+                   cwd=folder, check=True)
+    *rivals, ours = compare([["./parse", jsonl, threaded] for threaded in "01"]
+                            + [[*monitor, jsonl, "20.fvs"]], cwd=folder, budget=2)
+    rival = min(rivals, key=lambda run: run.seconds)
+    table = Table(f"JSON Lines, {ROWS // 2:,} events", "job", "time", "times simdjson's speed")
+    table.row("simdjson, parsing", show_time(rival), "1")
+    table.row("20 rules", show_time(ours), show_ratio(rival, ours))
+
+    many = folder / "many.csv"
+    many.write_text("key,event\n" + "".join(f"case-{n},step_0\n" for n in range(MANY_KEYS)))
+    few = folder / "few.csv"
+    few.write_text("key,event\n" + "".join(f"case-{n % 100},step_0\n" for n in range(MANY_KEYS)))
+    large, small = compare([[*monitor, log, "20.fvs"] for log in (many, few)], cwd=folder)
+    table = Table(f"Memory for {MANY_KEYS:,} keys", "job", "bytes a key, with its name")
+    table.row("20 rules", f"{(large.megabytes - small.megabytes) * 2**20 / MANY_KEYS:.0f}")
 
 
+SIMDJSON = """
+#include <fcntl.h>
+#include <simdjson.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+int main(int, char **argv) {
+  int file = open(argv[1], O_RDONLY);
+  struct stat status;
+  fstat(file, &status);
+  // Mapped, which is faster than load(), and with padding after it.
+  void *room = mmap(nullptr, status.st_size + 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mmap(room, status.st_size, PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE, file, 0);
+  simdjson::dom::parser parser;
+  parser.threaded = argv[2][0] == '1';
+  simdjson::dom::document_stream lines = parser.parse_many(
+      static_cast<char *>(room), status.st_size, parser.threaded ? 1 << 20 : 1 << 16);
+  for (auto line : lines)
+    if (line.error())
+      return 1;
+}
+"""
 DRIVER = """
 #include "m.h"
-#include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <random>
 #include <vector>
 std::size_t ragel(const unsigned char *p, std::size_t n);
@@ -77,11 +114,10 @@ int main() {
   auto best = [&](auto run) {
     double least = 1e9;
     for (int i = 0; i != 5; ++i) {
-      auto start = std::chrono::steady_clock::now();
+      std::clock_t start = std::clock();
       if (run() != events.size())
         std::abort();
-      std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-      least = std::min(least, took.count());
+      least = std::min(least, double(std::clock() - start) / CLOCKS_PER_SEC);
     }
     return events.size() / least / 1e9;
   };
@@ -134,7 +170,7 @@ def time_generated(folder: Path) -> None:
         run(require("fvs"), "compile", "m.ga", "--to", "cpp", "-o", "m.h")
         run(require("g++"), "-std=c++17", "-O2", "-c", "main.cpp")
         ours, rival, best = 0.0, 0.0, ""
-        for style in ("-T1", "-F1", "-G2"):
+        for style in ("-T0", "-T1", "-F0", "-F1", "-G2") + ("-G0", "-G1") * (states < 1000):
             run(require("ragel"), style, "m.rl", "-o", "ragel.cpp")
             run(require("g++"), "-O2", "-w", "main.o", "ragel.cpp", "-o", "main")
             first, second = json.loads(run("./main"))

@@ -38,6 +38,9 @@ struct LogFinding {
   Location Loc;
 };
 
+/// Appends those of the arguments and signals of \p S.
+void addValues(const Step &S, std::vector<Value> &Values);
+
 class LogChecker {
 public:
   /// Takes each finding as soon as it is certain.
@@ -45,10 +48,12 @@ public:
 
   /// \p Rules has whole groups. A rule that reads derived signals gets them
   /// from those of \p Systems that define them, or else from any system that
-  /// does. What is too large to monitor is an Unknown finding.
+  /// does. What is too large to monitor is an Unknown finding. The rules
+  /// \p Counted get no findings.
   static Expected<std::unique_ptr<LogChecker>>
   create(Module &M, ArrayRef<const Unit *> Rules,
-         ArrayRef<const Unit *> Systems, Budget &Limits, Sink Report);
+         ArrayRef<const Unit *> Systems, Budget &Limits, Sink Report,
+         ArrayRef<const Unit *> Counted = {});
   virtual ~LogChecker();
 
   /// The free ghosts that the past does not determine.
@@ -58,6 +63,8 @@ public:
   /// Ends the \p NumTraces traces, some of which may have had no step. If
   /// \p IsOpen they are only prefixes, and nothing more is violated.
   virtual Error finish(uint64_t NumTraces, bool IsOpen) = 0;
+  /// How many traces fail a counted rule; nothing if some were not judged.
+  virtual std::optional<uint64_t> countFailures(const Unit &Counted) const = 0;
 };
 
 } // namespace fvs

@@ -15,6 +15,8 @@
 
 namespace fvs {
 
+class KeyTable;
+
 enum class LogFormat : uint8_t { Detect, Text, CSV, JSONLines, XES };
 
 struct LogOptions {
@@ -43,28 +45,32 @@ struct LogRow {
   uint32_t Column;
 };
 
+/// Its values may be swept once it has been consumed; see Sweeper.
 struct LogBatch {
   ArrayRef<LogRow> Rows;
   /// One for each row; null if there are no parameters and no signals.
   const Step *Steps = nullptr;
   uint32_t NumKeys = 0;
-  /// Whether these rows come after `loop:`.
-  bool InLoop = false;
+  /// Whether these rows come after `loop:`, and whether later ones may.
+  bool InLoop = false, MayLoop = true;
 };
 
 /// What is known of a log so far.
 struct LogSummary {
   /// Without a key column, there is one trace and no name.
-  std::vector<StringRef> Keys;
+  std::shared_ptr<KeyTable> Keys;
   bool HasKeys = false;
   uint64_t NumSteps = 0, NumIgnored = 0;
   /// By column, as in LogRow.
   std::vector<uint8_t> Seen;
   /// In the order in which they first came.
   std::vector<StringRef> Undeclared;
-  llvm::BumpPtrAllocator Names, KeyText;
+  /// The needed signals that no row gives, in a log that may leave them out.
+  std::vector<const Signal *> Absent;
+  llvm::BumpPtrAllocator Names;
 
-  uint64_t numTraces() const { return HasKeys ? Keys.size() : 1; }
+  std::string key(uint32_t Key) const;
+  uint64_t numTraces() const;
 };
 
 /// Gives every step to \p Consume, and those before a malformed one before it

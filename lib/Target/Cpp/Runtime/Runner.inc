@@ -21,7 +21,7 @@ struct Runs {
   /// Whether a trace can go on from the states that took long to judge.
   std::map<Config, bool> Lives;
   /// How many states a search ahead may visit. One that is cut short halves it.
-  std::size_t Reach = 1024;
+  std::size_t Reach = 256;
 };
 
 /// Follows a system. A subclass has the leaves.
@@ -40,14 +40,18 @@ public:
   /// These are false if the system is violated, or if there is a Fault.
   bool start(Runs &R) {
     enter(Root, [&](Config Start) { Found.push_back(std::move(Start)); });
-    return close(R);
+    close(R);
+    return !Fault && !R.Now.empty();
   }
   bool advance(Runs &R, std::size_t In, const void *const *Given) {
     Arguments = Given;
     for (const Config &From : R.Now)
       if (In != NumColumns - 1)
         successors(From, In);
-    return close(R);
+    close(R);
+    auto Any = [&](auto Test) { return std::any_of(R.Now.begin(), R.Now.end(), Test); };
+    return !Fault && (R.IsFinal || Any([&](const Config &C) { return isPlainlyLive(R, C); }) ||
+                      Any([&](const Config &C) { return isLive(R, C); }));
   }
 
 protected:
@@ -325,7 +329,7 @@ private:
   }
 
   /// Makes Found, and what internal steps lead to from there, the runs.
-  bool close(Runs &R) {
+  void close(Runs &R) {
     R.Now.clear();
     if (Found.size() == 1 && !hasHiddenSteps())
       R.Now.swap(Found);
@@ -340,13 +344,10 @@ private:
     }
     while (!Seen.empty())
       R.Now.push_back(std::move(Seen.extract(Seen.begin()).value()));
-    auto Any = [&](auto Test) { return std::any_of(R.Now.begin(), R.Now.end(), Test); };
-    R.IsFinal = Any([&](const Config &C) {
+    R.IsFinal = std::any_of(R.Now.begin(), R.Now.end(), [&](const Config &C) {
       bool IsFinal = false;
       return !attempt([&] { IsFinal = isFinal(Root, C); }) && IsFinal;
     });
-    return !Fault && (R.IsFinal || Any([&](const Config &C) { return isPlainlyLive(R, C); }) ||
-                      Any([&](const Config &C) { return isLive(R, C); }));
   }
 
   /// A value has a Count of 1.

@@ -15,7 +15,7 @@ Result = tuple[str, int]
 EVENTS = ["a", "b", "c", "e", "g"]
 TYPES = "type T = opaque 2; type R = { who: list<T>, n: 0..3 };\n"
 DECLARATIONS = "event a, b, c(x: T), e(n: 0..3), g(result: int);\n"
-VARIABLES = """var s: set<T>; var q: list<int>; var m: map<T, int>; var w: map<0..9999, 1..3>;
+VARIABLES = """var s: set<T>; var q: list<int>; var m: map<T, int>; var w: map<0..9999, 0..3>;
   var r: R; var f: map<bool, list<bool, 2>>; var k: int; var j: 0..2 = any where j != 1;
 """
 TESTS = ["s == {}", "q != []", "len(q) < 2", "k % 2 == 0", "k < 3", "j > 0", 'm["k"] > 0',
@@ -115,14 +115,10 @@ def specification(rng: random.Random, kind: int) -> str:
 def monitor(seed: int, system: str, traces: list[list[Step]]) -> list[Result]:
     rows = [f"{key},{event},{x},{n},{n}" for key, t in enumerate(traces) for event, x, n in t]
     Path(f"s{seed}.csv").write_text("\n".join(["key,event,x,n,result", *rows]))
-    rules = ["--rule", "Calm"] if system == "Whole" else []
     done = subprocess.run(["fvs", "monitor", f"s{seed}.fvs", "--trace", f"s{seed}.csv", "--key",
-                           "key", "--json", "--system", system] + rules,
-                          text=True, capture_output=True)
+                           "key", "--json", "--system", system], text=True, capture_output=True)
     assert done.returncode in (0, 1), (seed, done.stderr, done.stdout)
-    findings = [json.loads(line) for line in done.stdout.splitlines()[:-1]]
-    findings.sort(key=lambda f: (f["verdict"] != "pending", -f["line"], f["verdict"] == "error"))
-    found = {int(f["key"]): f for f in findings}
+    found = {int(f["key"]): f for f in map(json.loads, done.stdout.splitlines()[:-1])}
     results, line = [], 2
     for key, trace in enumerate(traces):
         verdict = found[key]["verdict"] if key in found else "holds"
