@@ -14,10 +14,7 @@ Error fvs::emitCpp(Compilation &C, const EmitOptions &Options,
   Expected<std::vector<const Unit *>> Systems = C.selectedSystems();
   if (!Systems)
     return Systems.takeError();
-  // A machine that is named keeps the rules that it uses, as operands only.
-  std::vector<const Unit *> Rules;
-  if (C.Options.Systems.empty() || !C.Options.Rules.empty())
-    Rules = C.allRules();
+  std::vector<const Unit *> Rules = C.allRules();
   if (Rules.empty() && Systems->empty())
     return inputError("there is no rule or system to make a monitor for");
   if (Error E = warnOfUndeterminedGhosts(C, Rules))

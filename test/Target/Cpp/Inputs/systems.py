@@ -112,13 +112,15 @@ def specification(rng: random.Random, kind: int) -> str:
             f"machine Whole {{ {whole.format(term(rng, 2, False))} }}\n")
 
 
-def monitor(seed: int, system: str, traces: list[list[Step]]) -> list[Result]:
+def monitor(seed: int, chosen: list[str], traces: list[list[Step]]) -> list[Result]:
     rows = [f"{key},{event},{x},{n},{n}" for key, t in enumerate(traces) for event, x, n in t]
     Path(f"s{seed}.csv").write_text("\n".join(["key,event,x,n,result", *rows]))
     done = subprocess.run(["fvs", "monitor", f"s{seed}.fvs", "--trace", f"s{seed}.csv", "--key",
-                           "key", "--json", "--system", system], text=True, capture_output=True)
+                           "key", "--json", *chosen], text=True, capture_output=True)
     assert done.returncode in (0, 1), (seed, done.stderr, done.stdout)
-    found = {int(f["key"]): f for f in map(json.loads, done.stdout.splitlines()[:-1])}
+    findings = [json.loads(line) for line in done.stdout.splitlines()[:-1]]
+    findings.sort(key=lambda f: (f["verdict"] != "pending", -f["line"], f["verdict"] == "error"))
+    found = {int(f["key"]): f for f in findings}
     results, line = [], 2
     for key, trace in enumerate(traces):
         verdict = found[key]["verdict"] if key in found else "holds"
@@ -131,6 +133,7 @@ def monitor(seed: int, system: str, traces: list[list[Step]]) -> list[Result]:
 def prepare(seed: int) -> list[Result]:
     rng, kind = random.Random(seed), seed % 5
     system = ["P", "P", "Whole", "Whole", "Both"][kind]
+    chosen = ["--system", system] + ["--rule", "Calm"] * (system == "Whole")
     Path(f"s{seed}.fvs").write_text(TYPES + specification(rng, kind))
     traces: list[list[Step]] = []
     going: list[list[Step]] = [[]]
@@ -138,11 +141,11 @@ def prepare(seed: int) -> list[Result]:
         longer = [rng.choice(going) + [(rng.choice(EVENTS), rng.choice("klm"), rng.randrange(4))]
                   for _ in range(30)]
         traces += longer
-        going = [t for t, (_, steps) in zip(longer, monitor(seed, system, longer))
+        going = [t for t, (_, steps) in zip(longer, monitor(seed, chosen, longer))
                  if steps == len(t)] or going
-    subprocess.run(["fvs", "compile", f"s{seed}.fvs", "--to", "cpp", "--system", system, "-o",
+    subprocess.run(["fvs", "compile", f"s{seed}.fvs", "--to", "cpp", *chosen, "-o",
                     f"s{seed}.h"], check=True, stderr=subprocess.DEVNULL)
-    return monitor(seed, system, traces)
+    return monitor(seed, chosen, traces)
 
 
 DRIVER = """
