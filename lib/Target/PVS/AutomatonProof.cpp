@@ -27,8 +27,9 @@ public:
   bool measure();
 
   const Violations &A;
-  /// Each is a node and a state, and is a state of G.
-  InternTable Pairs{2};
+  /// The states of G: a node, a state and, in an exact graph, whether the path
+  /// has stopped.
+  InternTable Pairs{3};
   Graph G;
   /// For each edge, what it is made of.
   std::vector<std::pair<const StateGraph::Arc *, const Violations::Move *>>
@@ -76,19 +77,23 @@ Spots::Spots(const Violations &A, const StateGraph &System, Allowance &Allowed)
   }
   for (uint32_t First : System.Firsts)
     for (StateId Start : A.Starts)
-      G.Starts.push_back(Pairs.insert({First, Start}));
+      G.Starts.push_back(Pairs.insert({First, Start, 0}));
   for (uint32_t Pair = 0; Pair != Pairs.size(); ++Pair) {
     uint32_t Node = Pairs[Pair][0], At = Pairs[Pair][1];
     G.addState(false);
     if (Pair >= MaxSpots || !Allowed.allows(Pairs.size()))
       continue;
-    for (const StateGraph::Arc &Arc : System.Nodes[Node].Out)
+    for (const StateGraph::Arc &Arc : System.Nodes[Node].Out) {
+      bool Stops = Arc.Ev == System.Sys.Stopped;
+      if (Pairs[Pair][2] && !Stops)
+        continue;
       for (const Violations::Move &M : A.Moves[At])
         if (M.When.evaluate(Values[Arc.Letter]) == Formula::True) {
-          G.addEdge(TrueLabel, Pairs.insert({Arc.To, M.To}),
+          G.addEdge(TrueLabel, Pairs.insert({Arc.To, M.To, Stops}),
                     M.Marks | Marks[Arc.Letter]);
           Ways.emplace_back(&Arc, &M);
         }
+    }
   }
   IsWhole = Pairs.size() <= MaxSpots && !Allowed.isSpent();
 }

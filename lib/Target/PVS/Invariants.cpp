@@ -158,6 +158,29 @@ static bool proveWithNames(Prover &P, StateClaim C, const Expr *Holds,
   return G != nullptr;
 }
 
+static void proveByInduction(Prover &P, const StateClaim &C,
+                             const Expr *Strong) {
+  Theory T = P.startProof();
+  T.comment("The invariant, strengthened.");
+  T.declare("given(s): bool = " + P.Text.expr(Strong));
+  std::string Finish = cat("(flatten) (install-rewrites :defs ! :exclude (\"given\")) ",
+                           Reduce, " (expand \"given\") (install-rewrites :defs !) ", Reduce, ")");
+  T.lemma("starting", "FORALL s: has?[State](starts, s) IMPLIES given(s)",
+          "(then (skolem 1 \"s\") " + Finish);
+  T.lemma("stepping", "FORALL s, e, t: given(s) AND step?(s, e, t) IMPLIES given(t)",
+          "(then (skolem 1 (\"s\" \"e\" \"t\")) " + Finish);
+  T.lemma("ending", cat("FORALL s: given(s) IMPLIES ", C.Test),
+          "(then (skolem 1 \"s\") " + Finish);
+  T.lemma("result", cat("FORALL s: reachable?(s) IMPLIES given(s)"),
+          "(then (lemma \"invariance\") (inst -1 \"given\") (lemma \"starting\") "
+          "(lemma \"stepping\") (prop))");
+  std::string Name = P.nameProof(C.About.Name + "_proof");
+  P.addProof(T, Name, {});
+  P.proved(C.About, cat("(skolem 1 \"s\") ", Prover::cite(Name, {}, "result"),
+                        "(inst -1 \"s\") ", Prover::cite(Name, {}, "ending"),
+                        "(inst -1 \"s\") (bddsimp)"));
+}
+
 static bool refute(Prover &P, const StateClaim &C) {
   const Expr *Fails = P.Sys.L.negate(C.Holds);
   std::optional<uint32_t> Goal;
@@ -220,11 +243,13 @@ static const Expr *errorFree(Model &Sys) {
   return Logic::isFalse(Fault) ? nullptr : Sys.L.negate(Fault);
 }
 
-bool pvs::excludesErrors(Model &Sys) {
+bool Prover::excludesErrors() {
   StateClaim C;
   C.Instance = errorFree(Sys);
   std::string Reason;
-  return !C.Instance || cover(Sys, C, Reason);
+  if (!ExcludesErrors)
+    ExcludesErrors = !C.Instance || cover(Sys, C, Reason) || findInductive(Sys, C.Instance);
+  return *ExcludesErrors;
 }
 
 void pvs::proveInvariants(Prover &P) {
@@ -248,6 +273,8 @@ void pvs::proveInvariants(Prover &P) {
       return Shared.push_back(C);
     if (Own && proveWithNames(P, C, Own, Test.split('(').first))
       return;
+    if (const Expr *Strong = C.IsDeadlock ? nullptr : findInductive(Sys, Holds))
+      return proveByInduction(P, C, Strong);
     Offence Wanted = {.AtStart = Kind == CheckKind::Error};
     (C.IsDeadlock ? Wanted.End : Wanted.Arrive) =
         L.any({L.negate(Holds), Wanted.AtStart ? L.next(IsError) : nullptr});

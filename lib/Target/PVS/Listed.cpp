@@ -217,10 +217,18 @@ Error Lister::addSignals() {
   for (const Signal *Sig : Running.signals()) {
     const Expr *Whole = nullptr;
     if (Error E = forEachInstance(L.Ctx, *Sig, [&](ArrayRef<Value> Args) {
+          bool MayErr = false;
           const Expr *Table = ofState(Sig->Name, Sig->Ty, [&](const State &S) {
             Answer Got = Running.signal(*Sig, Args, S);
+            MayErr |= Got.Fault.has_value();
             return Got.Fault ? L.Ctx.defaultValue(*Sig->Ty) : Got.Val;
           });
+          auto Errs = [&](const State &S) -> Value {
+            return Running.signal(*Sig, Args, S).Fault.has_value();
+          };
+          if (MayErr)
+            Table = L.choice(ofState(Sig->Name + "_error", L.Ctx.boolType(), Errs),
+                             L.make(Expr::Fail, Sig->Ty), Table);
           SmallVector<const Expr *> Tests;
           for (auto [Param, Arg] : llvm::zip_equal(Sig->Params, Args))
             Tests.push_back(L.equal(L.read(Param), L.constant(Param->Ty, Arg)));

@@ -126,8 +126,9 @@ const Expr *Logic::isFinal() {
   return E;
 }
 
-const Expr *Logic::canTake(const Event &Ev, ArrayRef<const Expr *> Args) {
+const Expr *Logic::canTake(const Event &Ev, ArrayRef<const Expr *> Args, bool Safely) {
   Expr *E = make(Expr::Enabled, Ctx.boolType(), Args);
+  E->Imm = Safely;
   E->Ev = &Ev;
   return E;
 }

@@ -63,6 +63,10 @@ const Expr *Model::changes(ArrayRef<const Signal *> Watched) {
   return L.any(Changes);
 }
 
+const Expr *Model::signalFault(const Signal &S) {
+  return L.some(S.Params, L.fault(lower(definition(S))));
+}
+
 const Expr *Model::tabulate(Table T) {
   Expr *Entry = L.make(Expr::At, T.Ty);
   Entry->Imm = -2 - Value(Tables.size());
@@ -251,8 +255,7 @@ Expected<Model> Model::of(Module &M, const GuardedAutomaton &A,
     if (const Expr *Fault = L.fault(P.Final); !Logic::isFalse(Fault))
       Sys.StateFault = L.any({Sys.StateFault, L.all({Sys.isAt(I), Fault})});
   for (const SignalDefinition &S : A.Signals)
-    if (const Expr *Fault = L.fault(Sys.lower(S.Val)); !Logic::isFalse(Fault))
-      Sys.StateFault = L.any({Sys.StateFault, L.some(S.Sig->Params, Fault)});
+    Sys.StateFault = L.any({Sys.StateFault, Sys.signalFault(*S.Sig)});
   for (Invariant I : A.Invariants) {
     const Expr *Holds = Sys.lower(I.Holds);
     I.Holds = L.all({L.negate(L.fault(Holds)), Holds});

@@ -74,6 +74,8 @@ public:
   const Expr *definition(const Signal &S) const { return Signals.lookup(&S); }
   /// That the step changes one of \p Watched, at some of its arguments.
   const Expr *changes(ArrayRef<const Signal *> Watched);
+  /// When \p S, which the model defines, is an error at some arguments.
+  const Expr *signalFault(const Signal &S);
   /// The number in Tables of what \p E reads, if it is such a node.
   static std::optional<size_t> tableOf(const Expr &E) {
     return E.K == Expr::At && E.Imm < -1 ? std::optional(-2 - E.Imm)

@@ -248,6 +248,9 @@ Syntax::Text Syntax::leaf(const Expr &E) {
       return {cat("final?(", State, ")")};
     return {cat(State, "`at = ", place(E.Imm)), Compared};
   case Expr::Enabled:
+    if (E.Imm)
+      return {cat("any?[State](successors(", State, ", ", event(*E.Ev, E.Ops),
+                  "), LAMBDA (w: State): NOT error?(w))")};
     return {cat("cons?(successors(", State, ", ", event(*E.Ev, E.Ops), "))")};
   case Expr::Fail:
     return {value(*E.Ty, L.Ctx.defaultValue(*E.Ty))};

@@ -27,6 +27,8 @@ public:
   /// The text of all the theories.
   std::string str();
   bool wants(CheckKind Kind, StringRef Name = "") const;
+  /// Whether no error is conceivable, or else NoError can be proved.
+  bool excludesErrors();
   bool isSecond() const { return First; }
 
   /// The statement \p Formula about \p Subject is true, is false, or is open.
@@ -70,8 +72,6 @@ public:
   bool NeedsWatchers = false;
   /// A rule with no theorem, one of whose labels may be an error.
   std::string FaultyRule;
-  /// What excludesErrors() gives, once a rule has needed it.
-  std::optional<bool> ExcludesErrors;
 
 private:
   PVSClaim &state(const Subject &S, StringRef Name, StringRef Kind,
@@ -79,6 +79,7 @@ private:
 
   Names &TheoryNames;
   const Prover *First;
+  std::optional<bool> ExcludesErrors;
   Names Formulas;
   std::string ModelName, TheoremsName, Proofs;
   Texts Imports;
@@ -112,8 +113,9 @@ void defineRuns(Syntax &Text, Theory &T);
 void proveExamples(Prover &P);
 /// Also that there is no error and no deadlock.
 void proveInvariants(Prover &P);
-/// Whether no error is conceivable, or else NoError can be proved.
-bool excludesErrors(Model &Sys);
+/// An inductive invariant that implies \p Claim, made of it, other invariants
+/// and bounds on the numbers; null if there is none.
+const Expr *findInductive(Model &Sys, const Expr *Claim);
 void proveRules(Prover &P);
 
 } // namespace fvs::pvs

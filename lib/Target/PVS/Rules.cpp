@@ -75,9 +75,15 @@ static bool hasPositions(Model &Sys, const Unit &U) {
 }
 
 static void defineFairness(Prover &P) {
+  Logic &L = P.Sys.L;
   Texts All;
   P.Definitions.blank();
   for (auto [I, F] : llvm::enumerate(P.Sys.Fair)) {
+    // No run is unfair for leaving out a step that is an error.
+    if (P.Sys.canFail() && !P.excludesErrors())
+      F.Ready = L.replace(F.Ready, [&](const Expr &E) {
+        return E.K == Expr::Enabled ? L.canTake(*E.Ev, E.Ops, /*Safely=*/true) : nullptr;
+      });
     P.Definitions.declare(
         cat("ready_", I, "(s, e, t): bool = ", P.Text.expr(F.Ready)));
     P.Definitions.declare(
@@ -184,14 +190,12 @@ static bool proveOverPositions(Prover &P, const RuleText &RT,
     P.Text.bind(Param, Name);
   Prover::Checkpoint Before = P.checkpoint();
   if (std::optional<std::string> Script = prove(P, RT, Promises)) {
-    if (!P.ExcludesErrors)
-      P.ExcludesErrors = excludesErrors(P.Sys);
     // The proof leaves out a run that breaks the rule and then meets an error.
-    if (*P.ExcludesErrors)
+    if (P.excludesErrors())
       P.proved(About, *Script);
     else
       P.rollBack(Before);
-    return *P.ExcludesErrors;
+    return P.excludesErrors();
   }
   for (const RuleText::LabelText &Label : RT.Labels)
     if (!Logic::isFalse(P.Sys.L.fault(Label.Test)))
@@ -237,6 +241,7 @@ static void proveGroup(Prover &P, const RuleGroup &Group,
                        ArrayRef<const RuleText *> Members,
                        const Texts &Premises, ArrayRef<Promise> Promises) {
   Prover::Subject About = {CheckKind::Rule, Group.Rules[0]->Name.str()};
+  std::string FaultyBefore = P.FaultyRule;
   if (!Members.empty() && Members[0]->Free.empty()) {
     const RuleText &RT = *Members[0];
     About.Formula = everyInstance(RT, {"r: Run"}, Premises, conclusionOf(RT));
@@ -249,8 +254,11 @@ static void proveGroup(Prover &P, const RuleGroup &Group,
   for (const Unit *U : Group.Rules)
     Names.push_back(U->Name.str());
   std::string Reason;
-  if (proveByAutomaton(P, About.Kind, Names, {.Rules = &Group}, Reason))
+  if (proveByAutomaton(P, About.Kind, Names, {.Rules = &Group}, Reason)) {
+    // Its labels can meet only the errors of signals, which NoError covers.
+    P.FaultyRule = FaultyBefore;
     return;
+  }
   for (const std::string &Name : Names) {
     About.Name = Name;
     if (Members.empty())

@@ -283,7 +283,10 @@ Term Symbolic::leaf(const Expr &E) {
     Ops.push_back(evaluate(*Op));
   Term Result = False;
   if (E.K == Expr::Enabled) {
-    successors(E, Ops, [&](const Branch &) { return Result = True, false; });
+    successors(E, Ops, [&](const Branch &B) {
+      Result = E.Imm && B.To == Sys.ErrorPlace ? False : True;
+      return Result == False;
+    });
     return Result;
   }
   for (auto [Param, Op] : llvm::zip_equal(E.Fn->Params, Ops))

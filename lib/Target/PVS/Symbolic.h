@@ -74,6 +74,10 @@ public:
   /// The state after \p B, with a symbol for each variable not in \p Tracked.
   SymbolicState after(const Branch &B, VariableMask Tracked);
 
+  /// False only if linear arithmetic refutes the tests that this case has
+  /// settled.
+  bool isFeasible() const;
+
   /// What a node of a proof says of \p V, and the way back to symbols.
   Term summarize(Term V, const Type &T);
   Term expand(Term Summary, VariableMask From);
@@ -95,6 +99,10 @@ public:
   VariableMask Blamed = 0;
 
 private:
+  /// A symbol's words are its kind, the variables that it came from, whether it
+  /// depends on forTheRest()'s value, an operation, and the operands.
+  enum { FromWord = 1, GenericWord, OperationWord };
+
   Term tuple(ArrayRef<Term> Parts);
   /// A symbol that is the same for the same operation on the same terms.
   Term derived(unsigned Operation, ArrayRef<Term> Operands);

@@ -6,9 +6,6 @@
 using namespace fvs;
 using namespace fvs::pvs;
 
-// A symbol's words are its kind, the variables that it came from, whether it
-// depends on forTheRest()'s value, an operation, and the operands.
-enum { FromWord = 1, GenericWord };
 static constexpr unsigned FreshOperation = 1000;
 
 Symbolic::Symbolic(Model &Sys) : Sys(Sys), Ctx(Sys.M.Ctx) {

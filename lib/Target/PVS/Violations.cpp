@@ -73,7 +73,7 @@ private:
   llvm::DenseMap<const Signal *, const Expr *> Flags;
   std::map<std::vector<const Signal *>, Label> Changes;
   Label Internal = FalseLabel, Stops = FalseLabel, Erred = FalseLabel,
-        Arrives = FalseLabel, Ends = FalseLabel, Possible = TrueLabel;
+        Unread = FalseLabel, Arrives = FalseLabel, Ends = FalseLabel, Possible = TrueLabel;
   std::vector<Subject> Assumed, Judged;
   Watcher Spinning;
   std::vector<Part> Parts;
@@ -201,19 +201,19 @@ Error Builder::addParts() {
 
 /// The steps that show that the path has failed before them.
 Label Builder::fails(const Part &Own, ArrayRef<uint32_t> At) {
-  Label Reached = Arrives, Ended = Ends;
+  Label Reached = Arrives, Ended = D.subtract(Ends, Unread);
   if (Wanted.Rules) {
     const Watcher &W = *Own.Watchers.back();
     Label Escapes = D.negate(into(W, At.back(), W.Certain));
     Reached = W.Certain[At.back()] ? TrueLabel
               : W.Watched.empty()  ? FalseLabel
-                                   : D.negate(someStep(Escapes));
+                                   : D.subtract(D.negate(someStep(Escapes)), Unread);
   }
   for (auto [I, W] : llvm::enumerate(Own.Watchers)) {
     Ended = D.conjoin(Ended, canEnd(*W, At[I]));
     llvm::BitVector Any(W->G.numStates(), true);
     if (I < Assumed.size() && !W->Watched.empty())
-      Reached = D.conjoin(Reached, someStep(into(*W, At[I], Any)));
+      Reached = D.conjoin(Reached, D.disjoin(Unread, someStep(into(*W, At[I], Any))));
   }
   return D.subtract(D.disjoin(Reached, Ended), Erred);
 }
@@ -229,7 +229,7 @@ void Builder::addState(ArrayRef<uint32_t> Key) {
     MarkSet Marks;
     SmallVector<uint32_t> Key;
   };
-  std::vector<Partial> All = {{D.subtract(Possible, D.disjoin(Stops, Erred)),
+  std::vector<Partial> All = {{D.subtract(Possible, D.disjoin({Stops, Erred, Unread})),
                                markBit(Endless),
                                {Key[0]}}};
   for (auto [I, W] : llvm::enumerate(Own.Watchers)) {
@@ -457,6 +457,16 @@ Error Builder::run() {
     return limitError("it has too many assumptions");
   Stops = flag("stops", L.isEvent(Sys.Stopped));
   Erred = flag("erred", Sys.isError());
+  // No run goes on from a state in which a watched signal is an error.
+  llvm::SetVector<const Signal *> Watched;
+  for (const Part &Own : Parts)
+    for (const Watcher *W : Own.Watchers)
+      Watched.insert(W->Watched.begin(), W->Watched.end());
+  SmallVector<const Expr *> Faults;
+  for (const Signal *S : Watched)
+    if (Sys.definition(*S))
+      Faults.push_back(Sys.signalFault(*S));
+  Unread = flag("unread", L.any(Faults));
   if (Sys.HasInternalSteps)
     Internal = flag("hidden", Sys.isInternal());
   Arrives = flag("broken", Wanted.Arrive);
