@@ -61,7 +61,8 @@ bool Symbolic::isFeasible() const {
       unsigned Op = kind(T) == Symbol ? Terms[T][OperationWord] : 0;
       ArrayRef<Term> Ops = Terms[T].take_back(2);
       if (Op == Expr::Add || Op == Expr::Subtract)
-        Work.append({{Ops[0], Factor}, {Ops[1], Op == Expr::Add ? Factor : -Factor}});
+        Work.append(
+            {{Ops[0], Factor}, {Ops[1], Op == Expr::Add ? Factor : -Factor}});
       else if (Op == Expr::Negate)
         Work.emplace_back(Ops[1], -Factor);
       else if (Op == Expr::Multiply && kind(Ops[0]) == Scalar)
@@ -176,7 +177,8 @@ const Expr *pvs::findInductive(Model &Sys, const Expr *Claim) {
       for (const Branch &B : P.Out)
         if (Drops(From, B))
           return true;
-    return llvm::any_of(Sys.Starts, [&](const Branch &B) { return Drops(0, B); });
+    return llvm::any_of(Sys.Starts,
+                        [&](const Branch &B) { return Drops(0, B); });
   };
   while (DropsAny())
     if (Kept.empty() || Kept[0] != Claim)
@@ -184,5 +186,6 @@ const Expr *pvs::findInductive(Model &Sys, const Expr *Claim) {
   if (Cases >= MaxCases || Sys.Allowed.isSpent())
     return nullptr;
   Logic &L = Sys.L;
-  return L.all({Claim, L.any({Sys.isError(), L.all(ArrayRef(Kept).drop_front())})});
+  return L.all(
+      {Claim, L.any({Sys.isError(), L.all(ArrayRef(Kept).drop_front())})});
 }

@@ -163,17 +163,20 @@ static void proveByInduction(Prover &P, const StateClaim &C,
   Theory T = P.startProof();
   T.comment("The invariant, strengthened.");
   T.declare("given(s): bool = " + P.Text.expr(Strong));
-  std::string Finish = cat("(flatten) (install-rewrites :defs ! :exclude (\"given\")) ",
-                           Reduce, " (expand \"given\") (install-rewrites :defs !) ", Reduce, ")");
+  std::string Finish =
+      cat("(flatten) (install-rewrites :defs ! :exclude (\"given\")) ", Reduce,
+          " (expand \"given\") (install-rewrites :defs !) ", Reduce, ")");
   T.lemma("starting", "FORALL s: has?[State](starts, s) IMPLIES given(s)",
           "(then (skolem 1 \"s\") " + Finish);
-  T.lemma("stepping", "FORALL s, e, t: given(s) AND step?(s, e, t) IMPLIES given(t)",
+  T.lemma("stepping",
+          "FORALL s, e, t: given(s) AND step?(s, e, t) IMPLIES given(t)",
           "(then (skolem 1 (\"s\" \"e\" \"t\")) " + Finish);
   T.lemma("ending", cat("FORALL s: given(s) IMPLIES ", C.Test),
           "(then (skolem 1 \"s\") " + Finish);
-  T.lemma("result", cat("FORALL s: reachable?(s) IMPLIES given(s)"),
-          "(then (lemma \"invariance\") (inst -1 \"given\") (lemma \"starting\") "
-          "(lemma \"stepping\") (prop))");
+  T.lemma(
+      "result", cat("FORALL s: reachable?(s) IMPLIES given(s)"),
+      "(then (lemma \"invariance\") (inst -1 \"given\") (lemma \"starting\") "
+      "(lemma \"stepping\") (prop))");
   std::string Name = P.nameProof(C.About.Name + "_proof");
   P.addProof(T, Name, {});
   P.proved(C.About, cat("(skolem 1 \"s\") ", Prover::cite(Name, {}, "result"),
@@ -248,7 +251,8 @@ bool Prover::excludesErrors() {
   C.Instance = errorFree(Sys);
   std::string Reason;
   if (!ExcludesErrors)
-    ExcludesErrors = !C.Instance || cover(Sys, C, Reason) || findInductive(Sys, C.Instance);
+    ExcludesErrors =
+        !C.Instance || cover(Sys, C, Reason) || findInductive(Sys, C.Instance);
   return *ExcludesErrors;
 }
 

@@ -227,8 +227,9 @@ Error Lister::addSignals() {
             return Running.signal(*Sig, Args, S).Fault.has_value();
           };
           if (MayErr)
-            Table = L.choice(ofState(Sig->Name + "_error", L.Ctx.boolType(), Errs),
-                             L.make(Expr::Fail, Sig->Ty), Table);
+            Table =
+                L.choice(ofState(Sig->Name + "_error", L.Ctx.boolType(), Errs),
+                         L.make(Expr::Fail, Sig->Ty), Table);
           SmallVector<const Expr *> Tests;
           for (auto [Param, Arg] : llvm::zip_equal(Sig->Params, Args))
             Tests.push_back(L.equal(L.read(Param), L.constant(Param->Ty, Arg)));

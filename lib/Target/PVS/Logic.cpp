@@ -126,7 +126,8 @@ const Expr *Logic::isFinal() {
   return E;
 }
 
-const Expr *Logic::canTake(const Event &Ev, ArrayRef<const Expr *> Args, bool Safely) {
+const Expr *Logic::canTake(const Event &Ev, ArrayRef<const Expr *> Args,
+                           bool Safely) {
   Expr *E = make(Expr::Enabled, Ctx.boolType(), Args);
   E->Imm = Safely;
   E->Ev = &Ev;

@@ -82,7 +82,8 @@ public:
   const Expr *isFinal();
   /// That this very step is possible: an Enabled with an Ev, and with Imm
   /// set if an error does not count.
-  const Expr *canTake(const Event &Ev, ArrayRef<const Expr *> Args, bool Safely = false);
+  const Expr *canTake(const Event &Ev, ArrayRef<const Expr *> Args,
+                      bool Safely = false);
   /// That \p Steps, each made by canTake(), are a sentence, or if Imm is set a
   /// prefix: a Call with no Fn.
   const Expr *accepts(ArrayRef<const Expr *> Steps, bool IsPrefix);

@@ -82,7 +82,8 @@ static void defineFairness(Prover &P) {
     // No run is unfair for leaving out a step that is an error.
     if (P.Sys.canFail() && !P.excludesErrors())
       F.Ready = L.replace(F.Ready, [&](const Expr &E) {
-        return E.K == Expr::Enabled ? L.canTake(*E.Ev, E.Ops, /*Safely=*/true) : nullptr;
+        return E.K == Expr::Enabled ? L.canTake(*E.Ev, E.Ops, /*Safely=*/true)
+                                    : nullptr;
       });
     P.Definitions.declare(
         cat("ready_", I, "(s, e, t): bool = ", P.Text.expr(F.Ready)));

@@ -367,6 +367,11 @@ StateGraph::abstract(Model &Sys, const Question &Q,
     // Guesses that multiply the letters cost PVS more than tracking would.
     VariableMask More = G->Eval.Blamed & Allowed & ~Tracked;
     bool IsBlurred = More && G->numLetters() > FewLetters && Round < 3;
+    // PVS may unfold the division of an unknown number for ever.
+    if (VariableMask Divided = G->Eval.Divided & Allowed & ~Tracked) {
+      More |= Divided;
+      IsBlurred = true;
+    }
     if (!IsBlurred && Suffices(*G))
       return G;
     if (Tracked == Allowed)

@@ -175,6 +175,9 @@ Term Symbolic::onIntegers(const Expr &E, ArrayRef<Term> Ops) {
        double(Leaves[1].Imm) - double(Leaves[0].Imm) < MaxDomain))
     if (auto V = Exact.evaluate({.K = E.K, .Ty = E.Ty, .Ops = Operands}))
       return constant(*E.Ty, *V);
+  if (E.K == Expr::Divide || E.K == Expr::Remainder)
+    for (Term Op : Ops)
+      Divided |= kind(Op) == Symbol ? Terms[Op][FromWord] : 0;
   // All four comparisons are one test, so that they can exclude each other.
   if (E.K < Expr::Less || E.K > Expr::GreaterEqual)
     return derived(E.K, Ops);

@@ -97,6 +97,8 @@ public:
   bool Guessed = false;
   /// The variables on which such tests have depended, in any case.
   VariableMask Blamed = 0;
+  /// Those that a division has read while they were unknown.
+  VariableMask Divided = 0;
 
 private:
   /// A symbol's words are its kind, the variables that it came from, whether it

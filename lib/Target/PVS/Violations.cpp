@@ -73,7 +73,8 @@ private:
   llvm::DenseMap<const Signal *, const Expr *> Flags;
   std::map<std::vector<const Signal *>, Label> Changes;
   Label Internal = FalseLabel, Stops = FalseLabel, Erred = FalseLabel,
-        Unread = FalseLabel, Arrives = FalseLabel, Ends = FalseLabel, Possible = TrueLabel;
+        Unread = FalseLabel, Arrives = FalseLabel, Ends = FalseLabel,
+        Possible = TrueLabel;
   std::vector<Subject> Assumed, Judged;
   Watcher Spinning;
   std::vector<Part> Parts;
@@ -206,14 +207,16 @@ Label Builder::fails(const Part &Own, ArrayRef<uint32_t> At) {
     const Watcher &W = *Own.Watchers.back();
     Label Escapes = D.negate(into(W, At.back(), W.Certain));
     Reached = W.Certain[At.back()] ? TrueLabel
-              : W.Watched.empty()  ? FalseLabel
-                                   : D.subtract(D.negate(someStep(Escapes)), Unread);
+              : W.Watched.empty()
+                  ? FalseLabel
+                  : D.subtract(D.negate(someStep(Escapes)), Unread);
   }
   for (auto [I, W] : llvm::enumerate(Own.Watchers)) {
     Ended = D.conjoin(Ended, canEnd(*W, At[I]));
     llvm::BitVector Any(W->G.numStates(), true);
     if (I < Assumed.size() && !W->Watched.empty())
-      Reached = D.conjoin(Reached, D.disjoin(Unread, someStep(into(*W, At[I], Any))));
+      Reached =
+          D.conjoin(Reached, D.disjoin(Unread, someStep(into(*W, At[I], Any))));
   }
   return D.subtract(D.disjoin(Reached, Ended), Erred);
 }
@@ -229,9 +232,10 @@ void Builder::addState(ArrayRef<uint32_t> Key) {
     MarkSet Marks;
     SmallVector<uint32_t> Key;
   };
-  std::vector<Partial> All = {{D.subtract(Possible, D.disjoin({Stops, Erred, Unread})),
-                               markBit(Endless),
-                               {Key[0]}}};
+  std::vector<Partial> All = {
+      {D.subtract(Possible, D.disjoin({Stops, Erred, Unread})),
+       markBit(Endless),
+       {Key[0]}}};
   for (auto [I, W] : llvm::enumerate(Own.Watchers)) {
     StateId At = Key[1 + I];
     MarkSet Moves = markBit(firstMark(I)), Accepts = Moves << 1,
