@@ -62,8 +62,8 @@ def time_logs(folder: Path) -> None:
     subprocess.run([require("g++"), "-std=c++17", "-O2", "-DNDEBUG", "parse.cpp", "-lsimdjson",
                     "-pthread", "-DSIMDJSON_THREADS_ENABLED=1", "-o", "parse"],
                    cwd=folder, check=True)
-    *rivals, ours = compare([["./parse", jsonl, threaded] for threaded in "01"]
-                            + [[*monitor, jsonl, "20.fvs"]], cwd=folder, budget=2)
+    *rivals, ours = compare([["./parse", jsonl, "0"], ["./parse", jsonl, "1"],
+                             [*monitor, jsonl, "20.fvs"]], cwd=folder, budget=2)
     rival = min(rivals, key=lambda run: run.seconds)
     table = Table(f"JSON Lines, {ROWS // 2:,} events", "job", "time", "times simdjson's speed")
     table.row("simdjson, parsing", show_time(rival), "1")
