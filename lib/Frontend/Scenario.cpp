@@ -98,7 +98,10 @@ void ClauseLowering::namePoint(const Node &Name, Scenario &Into) {
 std::optional<PointId> ClauseLowering::findPoint(const Node &N) {
   Scope Inner = Where;
   const Node &Meant = Sema::unwrap(N, Inner);
-  if (Meant.is("begin") || Meant.is("end"))
+  // An argument is a label if it can be one; the library takes only labels.
+  bool IsLabel = &Meant != &N && (S.Values.contains(Meant.Text) ||
+                                  PatternLibrary::contains(N.loc()));
+  if (!IsLabel && (Meant.is("begin") || Meant.is("end")))
     return Meant.is("begin") ? BeginPoint : EndPoint;
   if (auto It = Names.find(N.Text); N.K == Node::Reference && It != Names.end())
     return It->second;
@@ -127,6 +130,11 @@ const Expr *ClauseLowering::lowerLabel(const Node &N) {
 PointId ClauseLowering::lowerPoint(const Node &N, Scenario &Into) {
   const Node &First = *N.expression(), *Second = N.expression(1);
   std::optional<PointId> Known = findPoint(First);
+  if (Known && *Known <= EndPoint && Decl.K == Node::RuleDecl &&
+      S.Values.contains(First.Text))
+    S.warning(First.loc(), "'" + First.Text +
+                               "' is a bound of the trace here; write `" +
+                               First.Text + "` for the one that is declared");
   if (Known && !Second)
     return *Known;
   PointId P = Known ? *Known : addPoint("", N.loc(), Into);
