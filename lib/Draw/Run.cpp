@@ -1,13 +1,15 @@
 //===- Run.cpp - The run of a system that has a given trace ---------------===//
 //
-// A breadth-first search through pairs of a state and a position in the trace.
-// Queues can make those endless, so it looks for a cycle each time that their
-// number has doubled.
+// A check's remarks say what each leg changed, so its run can be retraced.
+// Without them, a breadth-first search goes through pairs of a state and a
+// position in the trace. Queues can make those endless, so it looks for a cycle
+// each time that their number has doubled.
 //
 //===----------------------------------------------------------------------===//
 
 #include "fvs/Draw/Run.h"
 #include "fvs/Analysis/Components.h"
+#include "fvs/Engine/Sampling.h"
 #include <deque>
 
 using namespace fvs;
@@ -34,7 +36,13 @@ private:
   StateId add(const State &S, size_t Position, StateId Parent);
   void forEachLeg(StateId From,
                   function_ref<void(const Successor &, StateId)> Visit);
-  bool isGoal(StateId Id);
+  bool fitsSignals(const Move &Made, const Step &Logged) const;
+  bool loops() const {
+    return !T.Cycle.empty() || Wanted.Ends == Counterexample::Livelock;
+  }
+  bool isGoal(const State &S);
+  bool retraceLeg(Run &Found, size_t Number, StringRef Remark);
+  std::optional<Run> retrace(StateId Start);
   std::vector<StateId> pathTo(StateId Id) const;
   std::vector<StateId> findLasso() const;
   Run follow(ArrayRef<StateId> Path, bool IsComplete);
@@ -59,6 +67,12 @@ StateId RunSearch::add(const State &S, size_t Position, StateId Parent) {
   return Entry->second;
 }
 
+bool RunSearch::fitsSignals(const Move &Made, const Step &Logged) const {
+  Module &M = Sys.module();
+  Label Letter = letterOf(M, Logged, M.Labels.support(Made.On));
+  return M.Labels.conjoin(Made.On, Letter) != FalseLabel;
+}
+
 void RunSearch::forEachLeg(
     StateId From, function_ref<void(const Successor &, StateId)> Visit) {
   size_t Position = Pairs[From].Position, Stem = T.Prefix.size();
@@ -67,7 +81,8 @@ void RunSearch::forEachLeg(
     Position = Stem;
   auto Take = [&](StepFilter Filter, size_t Next) {
     for (const Successor &Made : Sys.successors(state(From), Filter))
-      if (!Made.Fault)
+      if (!Made.Fault &&
+          (!Filter.Exactly || fitsSignals(Made, *Filter.Exactly)))
         Visit(Made, add(Made.To, Next, From));
   };
   Take(StepFilter::internal(), Pairs[From].Position);
@@ -79,10 +94,7 @@ void RunSearch::forEachLeg(
     Take(StepFilter::exactly(Next), Position + 1);
 }
 
-bool RunSearch::isGoal(StateId Id) {
-  if (!T.Cycle.empty() || Pairs[Id].Position != T.Prefix.size())
-    return false;
-  State S = state(Id);
+bool RunSearch::isGoal(const State &S) {
   auto IsBroken = [&](size_t I) {
     Answer Holds = Sys.invariant(I, S);
     return Wanted.Ends == Counterexample::Fault
@@ -93,6 +105,8 @@ bool RunSearch::isGoal(StateId Id) {
   switch (Wanted.Ends) {
   case Counterexample::Anywhere:
     return true;
+  case Counterexample::End:
+    return Sys.isFinal(S).Val;
   case Counterexample::Deadlock:
     return (Sys.unit().Shows.IsEndless || !Sys.isFinal(S).Val) &&
            Sys.successors(S).empty();
@@ -166,6 +180,62 @@ Run RunSearch::follow(ArrayRef<StateId> Path, bool IsComplete) {
   return Result;
 }
 
+/// Adds the leg that takes step \p Number, or an internal one for 0, on which
+/// explainRun() makes this remark after its opening words.
+bool RunSearch::retraceLeg(Run &Found, size_t Number, StringRef Remark) {
+  State Now = Found.before(Found.Legs.size());
+  size_t Stem = T.Prefix.size();
+  const Step *Next = !Number          ? nullptr
+                     : Number <= Stem ? &T.Prefix[Number - 1]
+                                      : &T.Cycle[Number - 1 - Stem];
+  for (const Successor &Made : Sys.successors(
+           Now, Next ? StepFilter::exactly(*Next) : StepFilter::internal())) {
+    if (Made.Fault || (Next && !fitsSignals(Made, *Next)))
+      continue;
+    std::string Text = Sys.describe(Made.To, &Now);
+    if (!Next)
+      Text = (Made.Taken.Ev ? " " + Made.Taken.str(Ctx) : "") +
+             (Text.empty() ? "" : ": " + Text);
+    if (Text == Remark) {
+      Found.Legs.push_back({Made, Number});
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Nothing if the remarks are not those of a run from \p Start, as after an
+/// edit to the system.
+std::optional<Run> RunSearch::retrace(StateId Start) {
+  size_t Length = T.Prefix.size() + T.Cycle.size();
+  Run Found = {.Start = state(Start), .NumSteps = Length, .IsComplete = true};
+  for (size_t Index = 0; Index <= Length; ++Index) {
+    StringRef Change;
+    for (StringRef Remark : llvm::make_second_range(
+             llvm::make_range(Wanted.Remarks.equal_range(Index)))) {
+      if (Remark.consume_front("first: ")) {
+        if (Remark != Sys.describe(Found.Start))
+          return std::nullopt;
+      } else if (Remark.consume_front("after internal step") ||
+                 Remark.consume_front("then for ever, internal step")) {
+        if (!retraceLeg(Found, 0, Remark))
+          return std::nullopt;
+      } else if (!Remark.starts_with("now: ") &&
+                 !Remark.starts_with("matches '")) {
+        Change = Remark;
+      }
+    }
+    if (Index != Length && !retraceLeg(Found, Index + 1, Change))
+      return std::nullopt;
+  }
+  const State &Last = Found.before(Found.Legs.size());
+  bool Ends =
+      loops() ? llvm::any_of(llvm::seq(Found.Legs.size()),
+                             [&](size_t I) { return Found.before(I) == Last; })
+              : isGoal(Last);
+  return Ends ? std::optional(Found) : std::nullopt;
+}
+
 Expected<Run> RunSearch::run() {
   auto Check = [&] {
     if (Pairs.size() > MaxPairs)
@@ -181,10 +251,12 @@ Expected<Run> RunSearch::run() {
     return E;
   if (Pairs.empty())
     return Run();
-  bool Loops = !T.Cycle.empty() || Wanted.Ends == Counterexample::Livelock;
+  for (StateId Id = 0; Id != Pairs.size(); ++Id)
+    if (std::optional<Run> Own = retrace(Id))
+      return *Own;
   StateId Furthest = 0;
   for (StateId Id = 0; Id != Pairs.size(); ++Id) {
-    if (isGoal(Id))
+    if (!loops() && Pairs[Id].Position == T.Prefix.size() && isGoal(state(Id)))
       return follow(pathTo(Id), true);
     if (Pairs[Id].Position > Pairs[Furthest].Position)
       Furthest = Id;
@@ -192,7 +264,7 @@ Expected<Run> RunSearch::run() {
     forEachLeg(Id, [&](const Successor &Made, StateId To) {
       Expanded.addEdge(Made.isInternal() ? InternalLabel : TrueLabel, To);
     });
-    if (Loops && (llvm::has_single_bit(Id) || Id + 1 == Pairs.size()))
+    if (loops() && (llvm::has_single_bit(Id) || Id + 1 == Pairs.size()))
       if (std::vector<StateId> Path = findLasso(); !Path.empty())
         return follow(Path, true);
     if (Error E = Check())

@@ -131,8 +131,12 @@ Error draw::drawRule(Picture &Whole, Module &M, const Rule &R,
       P.Notes.emplace_back("never");
     ClauseDrawing Drawing(M, C, P);
     Drawing.add(C.Antecedent, 0);
-    for (auto [Number, Then] : llvm::enumerate(C.Consequents))
+    for (auto [Number, Then] : llvm::enumerate(C.Consequents)) {
       Drawing.add(Then, Number + 1);
+      // It leaves no mark, and yet it makes the rule hold.
+      if (Then.Points.empty() && Then.Labels.empty() && Then.Links.empty())
+        P.Notes.push_back(Line(Twine(Number + 1) + ": true").in(Ink::Grey));
+    }
   }
   return Error::success();
 }

@@ -75,6 +75,12 @@ static Error readSteps(Module &M, const llvm::json::Array *Texts, StringRef Row,
   return Error::success();
 }
 
+static Counterexample::Goal goalOfRule(StringRef Detail) {
+  return Detail.ends_with("ends here fails it")  ? Counterexample::End
+         : Detail.ends_with("livelock fails it") ? Counterexample::Livelock
+                                                 : Counterexample::Anywhere;
+}
+
 /// The first failure with a trace that --system and --rule allow. They are
 /// then set to what it is about.
 static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
@@ -115,7 +121,7 @@ static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
                     .Case("livelock", Counterexample::Livelock)
                     .Case("error", Counterexample::Fault)
                     .Case("invariant", Counterexample::Invariant)
-                    .Default(Counterexample::Anywhere),
+                    .Default(goalOfRule(Get("detail"))),
         .InvariantName = Name};
     if (Error E =
             readSteps(C.M, Steps->getArray("prefix"), Row, Result.Steps.Prefix))
@@ -123,6 +129,11 @@ static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
     if (Error E =
             readSteps(C.M, Steps->getArray("cycle"), Row, Result.Steps.Cycle))
       return E;
+    if (const llvm::json::Array *Remarks = F->getArray("remarks"))
+      for (const llvm::json::Value &Remark : *Remarks)
+        if (const llvm::json::Object *Fields = Remark.getAsObject())
+          Result.Remarks.emplace(Fields->getInteger("step").value_or(0),
+                                 Fields->getString("text").value_or(""));
     C.Options.Systems = {Of};
     if (Check == "rule" && C.M.findUnit(Name))
       C.Options.Rules = {Name};

@@ -78,6 +78,11 @@ void Report::printJSON(const Finding &F) {
       F.Peers->addTo(J);
     if (F.Witness)
       J.attributeObject("trace", [&] { addTrace(J, Ctx, *F.Witness); });
+    if (F.Witness && !F.Remarks.empty())
+      J.attributeArray("remarks", [&] {
+        for (const auto &[Index, Text] : F.Remarks)
+          J.value(llvm::json::Object{{"step", Index}, {"text", Text}});
+      });
   });
   (OS << '\n').flush();
 }

@@ -10,18 +10,21 @@
 
 #include "fvs/Engine/System.h"
 #include "fvs/Support/Budget.h"
+#include <map>
 
 namespace fvs::draw {
 
 struct Counterexample {
   /// What is true where the run of a finite trace should end.
-  enum Goal : uint8_t { Anywhere, Deadlock, Livelock, Fault, Invariant };
+  enum Goal : uint8_t { Anywhere, End, Deadlock, Livelock, Fault, Invariant };
 
   std::string Title, Detail;
   Trace Steps;
   Goal Ends = Anywhere;
   /// The one that is false, for an Invariant.
   std::string InvariantName;
+  /// Finding::Remarks, which tell the check's own run from others.
+  std::multimap<size_t, std::string> Remarks;
 };
 
 struct Run {
@@ -43,8 +46,8 @@ struct Run {
   }
 };
 
-/// A shortest run with the steps of \p Wanted; or else one with the longest
-/// prefix of them.
+/// The run that the remarks of \p Wanted describe; or else a shortest run with
+/// its steps; or else one with the longest prefix of them.
 Expected<Run> findRun(System &Sys, const Counterexample &Wanted,
                       Budget &Limits);
 

@@ -64,6 +64,8 @@ def main() -> None:
             reached = follow(red, prefix + cycle * 6)
             assert red <= edges and reached[-1] and last in set().union(*reached), (edges, line)
             assert "cannot" not in dot and "no run" not in dot, (edges, line)
+            own = [0, *map(int, re.findall(r"at s(\d)", str(finding.get("remarks"))))]
+            assert {0, *(to for _, _, to in red)} == set(own) and last == own[-1], (edges, line)
             if finding["check"] == "deadlock":
                 assert last in reached[-1] and all(at != last for at, _, _ in edges), (edges, line)
             if finding["check"] == "livelock":
