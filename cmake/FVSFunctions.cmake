@@ -37,6 +37,7 @@ function(fvs_add_monitor target)
     COMMENT "Generating the monitor ${arg_HEADER}"
     VERBATIM)
   add_library(${target} INTERFACE "${header}")
-  target_include_directories(${target} INTERFACE "${folder}")
+  # With -I, the monitor of signal.fvs would hide the system's <signal.h>.
+  target_compile_options(${target} INTERFACE "-iquote${folder}")
   target_compile_features(${target} INTERFACE cxx_std_17)
 endfunction()

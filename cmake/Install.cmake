@@ -23,8 +23,11 @@ foreach(tool fvs fvs-opt)
   install(FILES utils/completion/fvs.fish RENAME ${tool}.fish
           DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 endforeach()
-install(FILES utils/completion/fvs.zsh RENAME _fvs
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+# Debian's zsh reads only the first under /usr, and the second under /usr/local.
+foreach(folder vendor-completions site-functions)
+  install(FILES utils/completion/fvs.zsh RENAME _fvs
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME fvs)

@@ -34,11 +34,13 @@ for feature, program in {
     "clang": "clang++",
     "dot": "dot",
     "dpkg": "dpkg-deb",
+    "fish": "fish",
     "gcc": "g++",
     "openfst": "fstequivalent",
     "pvs": "proveit",
     "spin": "spin",
     "spot": "autfilt",
+    "zsh": "zsh",
 }.items():
     if shutil.which(program, path=path):
         config.available_features.add(feature)

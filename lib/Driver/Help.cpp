@@ -37,6 +37,27 @@ static std::string spell(const cl::Option &O) {
   return (O.ArgStr.size() == 1 ? "-" : "--") + O.ArgStr.str();
 }
 
+/// The values that \p O takes, if they are few.
+static std::vector<StringRef> valuesOf(const cl::Option &O) {
+  StringRef Name = O.ArgStr;
+  std::vector<StringRef> Values;
+  if (O.ValueStr.contains('|'))
+    llvm::append_range(Values, llvm::split(O.ValueStr, '|'));
+  else if (Name == "to" || Name == "emit")
+    for (const Backend &B : allBackends())
+      Values.push_back(B.Name);
+  else if (Name == "passes")
+    for (const Pass &P : allPasses())
+      Values.push_back(P.Name);
+  else if (Name == "from")
+    Values = inputExtensions();
+  else if (Name == "only")
+    Values = checkKindNames();
+  else if (Name == "engine")
+    Values = engineNames();
+  return Values;
+}
+
 static std::string roff(const Twine &Text) {
   std::string Result = "\\&";
   for (char C : Text.str())
@@ -56,9 +77,13 @@ static void printEntry(const Twine &Term, const Twine &Value, const Twine &Text,
 static void printOptions(cl::SubCommand &Command, raw_ostream &OS) {
   for (const cl::Option *O : optionsOf(Command))
     if (Command.getName().empty() ||
-        !O->Subs.contains(&cl::SubCommand::getAll()))
+        !O->Subs.contains(&cl::SubCommand::getAll())) {
       printEntry(spell(*O), (O->ValueStr.empty() ? "" : " ") + O->ValueStr,
                  O->HelpStr, OS);
+      if (std::vector<StringRef> Values = valuesOf(*O);
+          !Values.empty() && !O->ValueStr.contains('|'))
+        OS << roff("(" + llvm::join(Values, ", ") + ")") << '\n';
+    }
 }
 
 void fvs::printManPage(StringRef Tool, StringRef Overview, raw_ostream &OS) {
@@ -95,24 +120,6 @@ void fvs::printManPage(StringRef Tool, StringRef Overview, raw_ostream &OS) {
      << " (1),\nand the manual, which is installed in\n.IR share/doc/fvs .\n";
 }
 
-/// The values that the option \p Name takes, if they are few.
-static std::vector<StringRef> valuesOf(StringRef Name) {
-  std::vector<StringRef> Values;
-  if (Name == "to" || Name == "emit")
-    for (const Backend &B : allBackends())
-      Values.push_back(B.Name);
-  else if (Name == "passes")
-    for (const Pass &P : allPasses())
-      Values.push_back(P.Name);
-  else if (Name == "from")
-    Values = inputExtensions();
-  else if (Name == "only")
-    Values = checkKindNames();
-  else if (Name == "engine")
-    Values = engineNames();
-  return Values;
-}
-
 void fvs::printCompletions(ArrayRef<StringRef> Words, raw_ostream &OS) {
   StringRef Last = Words.empty() ? "" : Words.back();
   auto Offer = [&](const Twine &Word) {
@@ -137,7 +144,8 @@ void fvs::printCompletions(ArrayRef<StringRef> Words, raw_ostream &OS) {
   }
   // What comes before the value: `--to=`, or the earlier passes of a pipeline.
   StringRef Before = Last.take_front(Last.find_last_of("=,") + 1);
-  if (Option.starts_with("-"))
-    for (StringRef Value : valuesOf(Option.ltrim('-')))
+  if (const cl::Option *O = Command->OptionsMap.lookup(Option.ltrim('-'));
+      O && Option.starts_with("-"))
+    for (StringRef Value : valuesOf(*O))
       Offer(Before + Value);
 }

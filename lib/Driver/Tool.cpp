@@ -78,7 +78,7 @@ static cl::opt<unsigned>
     Threads("threads", cl::value_desc("n"),
             cl::desc("Use this many threads (default: one a core)"), Shared());
 static cl::opt<std::string> NetworkKind(
-    "network", cl::init("mailbox"), cl::value_desc("kind"),
+    "network", cl::init("mailbox"), cl::value_desc("mailbox|p2p"),
     cl::desc("A queue for each peer (mailbox, the default) or each pair (p2p)"),
     Shared());
 static cl::opt<unsigned> QueueBound(

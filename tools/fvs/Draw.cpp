@@ -13,11 +13,11 @@ static Command Draw("draw", "Draw rules as scenarios, and systems as graphs",
                     run);
 
 static cl::opt<std::string>
-    To("to", cl::value_desc("format"),
-       cl::desc("svg, png, pdf or dot (default: by the extension of -o)"),
-       cl::sub(Draw), cl::cat(toolOptions()));
+    To("to", cl::value_desc("svg|png|pdf|dot"),
+       cl::desc("The format (default: by the extension of -o)"), cl::sub(Draw),
+       cl::cat(toolOptions()));
 static cl::opt<View>
-    As("as", cl::desc("How to draw a system"),
+    As("as", cl::value_desc("source|states"), cl::desc("How to draw a system"),
        cl::values(clEnumValN(View::Source, "source",
                              "Its transitions, with their guards"),
                   clEnumValN(View::States, "states",
@@ -35,7 +35,8 @@ static cl::opt<std::string> Findings(
     cl::desc("Highlight the first failure in this output of 'check --json'"),
     cl::sub(Draw), cl::cat(toolOptions()));
 static cl::opt<Direction>
-    Flow("direction", cl::desc("Which way the arrows run"),
+    Flow("direction", cl::value_desc("right|down"),
+         cl::desc("Which way the arrows run"),
          cl::values(clEnumValN(Direction::Right, "right", "From the left"),
                     clEnumValN(Direction::Down, "down", "From the top")),
          cl::sub(Draw), cl::cat(toolOptions()));

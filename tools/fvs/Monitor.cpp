@@ -25,6 +25,7 @@ static Text Path("trace", "The log, or - for standard input",
                  cl::value_desc("log"), cl::Required);
 static MonitorOption<cl::opt<LogFormat>>
     Format("format", "The kind of log, if its name does not say",
+           cl::value_desc("text|csv|jsonl|xes"),
            cl::values(clEnumValN(LogFormat::Text, "text", "a step a line"),
                       clEnumValN(LogFormat::CSV, "csv", "CSV or TSV"),
                       clEnumValN(LogFormat::JSONLines, "jsonl", "JSON Lines"),

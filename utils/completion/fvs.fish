@@ -3,6 +3,11 @@
 function __fvs_complete
     set -l words (commandline -opc)
     set -l last (commandline -ct)
-    $words[1] --complete $words[2..] "$last" 2>/dev/null
+    set -l tool (string replace -r '^~/' $HOME/ -- $words[1])
+    command -q $tool; or return
+    $tool --complete $words[2..] "$last" 2>/dev/null
 end
-complete -c fvs -c fvs-opt -a '(__fvs_complete)'
+
+# Files are offered only where the tool offers nothing.
+complete -c fvs -c fvs-opt -f -n '__fvs_complete | string length -q' \
+    -a '(__fvs_complete)'

@@ -1,5 +1,7 @@
 #compdef fvs fvs-opt
 
 local -a found
-found=(${(f)"$($words[1] --complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
-compadd -a found || _files
+found=(${(f)"$(${~words[1]} --complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+compadd -a found && return
+compset -P 1 '-*='
+_files
