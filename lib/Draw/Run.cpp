@@ -106,7 +106,7 @@ bool RunSearch::isGoal(const State &S) {
   case Counterexample::Anywhere:
     return true;
   case Counterexample::End:
-    return Sys.isFinal(S).Val;
+    return Sys.isFinal(S).Val || Sys.successors(S).empty();
   case Counterexample::Deadlock:
     return (Sys.unit().Shows.IsEndless || !Sys.isFinal(S).Val) &&
            Sys.successors(S).empty();
