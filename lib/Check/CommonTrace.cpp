@@ -267,7 +267,7 @@ static Requirement continuationsOf(Letters &L, const Trace &T) {
 Expected<SearchResult> fvs::findCommonTrace(Module &M, Requirement &Goal,
                                             ArrayRef<Requirement *> Pool,
                                             TraceKind Kind, Budget &Limits,
-                                            uint64_t &States) {
+                                            uint64_t &States, size_t MostTaken) {
   Letters &L = M.Labels;
   SearchResult Result;
   Label Unsolved = FalseLabel;
@@ -325,6 +325,8 @@ Expected<SearchResult> fvs::findCommonTrace(Module &M, Requirement &Goal,
     }
     assert(!llvm::is_contained(Result.Core, Rejecting) &&
            "the run was taken from this graph");
+    if (Result.Core.size() == MostTaken)
+      return limitError("too many rules bear on this");
     Result.Core.push_back(Rejecting);
     Begun = continuationsOf(L, Candidate);
   }

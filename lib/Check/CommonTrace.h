@@ -44,11 +44,12 @@ struct SearchResult {
 };
 
 /// A trace that \p Goal and all of \p Pool accept. It adds the states searched
-/// to \p States. Where predicates leave the answer open, this is a LimitError.
+/// to \p States. Where predicates leave the answer open, this is a LimitError,
+/// as is the need to take in more than \p MostTaken graphs.
 Expected<SearchResult> findCommonTrace(Module &M, Requirement &Goal,
                                        ArrayRef<Requirement *> Pool,
                                        TraceKind Kind, Budget &Limits,
-                                       uint64_t &States);
+                                       uint64_t &States, size_t MostTaken = SIZE_MAX);
 
 } // namespace fvs
 

@@ -49,12 +49,13 @@ private:
   Expected<Instances> lower(const Unit &U, Goal Wanted,
                             std::optional<Failure> *Fault = nullptr);
   Expected<Answer> search(Instances &Goals, const RuleSet &Rules,
-                          const RuleSet &Fixed);
+                          const RuleSet &Fixed, size_t MostTaken = SIZE_MAX);
   Expected<Answer> explain(Instances &Goals, const RuleSet &Rules,
                            const RuleSet &Fixed = {});
   Error check(CheckKind Kind, StringRef Name,
               function_ref<Error(Finding &)> Decide);
   Error checkConsistency(Finding &F);
+  Expected<Answer> findEventfulTrace();
   Error checkTrigger(CheckedRule &R, Finding &F);
   Error checkRedundancy(CheckedRule &R, Finding &F);
   Error checkErrors(CheckedRule &R, Finding &F);
@@ -67,14 +68,32 @@ private:
   std::vector<CheckedRule> All;
   SmallVector<TraceKind, 2> Kinds = {TraceKind::Finite, TraceKind::Infinite};
   Bounds RestsOn;
-  uint64_t States = 0;
+  uint64_t States = 0, NumInstances = 0;
   bool IsInconsistent = false;
 };
 
 } // namespace
 
+/// Every instance is kept as a graph, and reads every trace that is tried.
+static constexpr uint64_t MostInstances = 1 << 18;
+
+/// A `forall` that cannot be listed has its own error, and counts for nothing.
+static uint64_t countInstances(Context &Ctx, const Unit &U) {
+  uint64_t Count = 1;
+  if (const auto *R = dyn_cast<Rule>(&U))
+    for (const Variable *Param : R->Params)
+      Count = llvm::SaturatingMultiply(
+          Count, Ctx.countValues(*Param->Ty).value_or(UINT64_MAX));
+  return Count > Context::MaxListedValues ? 0 : Count;
+}
+
 Expected<Instances> RuleChecker::lower(const Unit &U, Goal Wanted,
                                        std::optional<Failure> *Fault) {
+  if (NumInstances > MostInstances &&
+      countInstances(M.Ctx, U) > MostInstances / Request.AllRules.size())
+    return limitError("a `forall` has too many values: the rules have " +
+                      Twine(NumInstances) + " instances, and the limit is " +
+                      Twine(MostInstances) + "; narrow its type");
   Instances Result;
   auto Add = [&](Expected<LoweredRule> One) -> Error {
     if (!One)
@@ -111,7 +130,7 @@ RuleSet RuleChecker::allBut(const CheckedRule *Excluded) {
 /// Looks for a trace that meets one of \p Goals. \p Fixed count as \p Rules do,
 /// but are never in the core.
 Expected<Answer> RuleChecker::search(Instances &Goals, const RuleSet &Rules,
-                                     const RuleSet &Fixed) {
+                                     const RuleSet &Fixed, size_t MostTaken) {
   std::vector<Requirement *> Pool;
   RuleSet Owners;
   std::string Open, Unlowered;
@@ -124,7 +143,7 @@ Expected<Answer> RuleChecker::search(Instances &Goals, const RuleSet &Rules,
   llvm::SmallPtrSet<CheckedRule *, 8> Needed;
   for (TraceKind Kind : Kinds)
     for (Requirement &Wanted : Goals) {
-      auto Found = findCommonTrace(M, Wanted, Pool, Kind, Limits, States);
+      auto Found = findCommonTrace(M, Wanted, Pool, Kind, Limits, States, MostTaken);
       if (!Found) {
         // A limit on one way leaves the others to try.
         if (Error E = takeLimit(Found.takeError(), Open))
@@ -190,6 +209,39 @@ static Graph eventually(Diagram &D, Label Wanted) {
   return G;
 }
 
+static bool canBeTriggered(const Unit &U) {
+  const auto *R = dyn_cast<Rule>(&U);
+  return R && llvm::any_of(R->Clauses, [](const Clause &C) {
+           return !C.Consequents.empty();
+         });
+}
+
+Expected<Answer> RuleChecker::findEventfulTrace() {
+  // Any event will do, so the search may turn to each value of a `forall` in
+  // turn. One instance's trigger keeps it to one.
+  constexpr size_t MostTaken = 64;
+  Letters &L = M.Labels;
+  for (Label Wanted : {L.negate(L.event(nullptr)), TrueLabel}) {
+    Instances Goals = {Requirement(eventually(L, Wanted))};
+    Expected<Answer> Found = search(Goals, allBut(nullptr), {}, MostTaken);
+    if (Found && !Found->Witness)
+      continue;
+    if (Found)
+      return Found;
+    auto First = llvm::find_if(
+        All, [](const CheckedRule &R) { return canBeTriggered(*R.U); });
+    if (First == All.end())
+      return Found;
+    std::string Ignored;
+    if (Error E = takeLimit(Found.takeError(), Ignored))
+      return E;
+    if (Error E = lower(*First->U, Goal::Triggered).moveInto(Goals))
+      return E;
+    return search(Goals, allBut(nullptr), {});
+  }
+  return Answer();
+}
+
 Error RuleChecker::checkConsistency(Finding &F) {
   Instances Anything = {Requirement(Graph::universal())};
   Expected<Answer> Found = explain(Anything, allBut(nullptr));
@@ -205,17 +257,11 @@ Error RuleChecker::checkConsistency(Finding &F) {
   }
 
   // An example says more if something happens in it.
-  Letters &L = M.Labels;
-  for (Label Wanted : {L.negate(L.event(nullptr)), TrueLabel}) {
-    Instances Eventful = {Requirement(eventually(L, Wanted))};
-    Expected<Answer> Better = search(Eventful, allBut(nullptr), {});
-    if (std::string Ignored; !Better)
-      return takeLimit(Better.takeError(), Ignored);
-    if (Better->Witness) {
-      F.Witness = std::move(Better->Witness);
-      break;
-    }
-  }
+  Expected<Answer> Better = findEventfulTrace();
+  if (std::string Ignored; !Better)
+    return takeLimit(Better.takeError(), Ignored);
+  if (Better->Witness)
+    F.Witness = std::move(Better->Witness);
   return Error::success();
 }
 
@@ -295,14 +341,9 @@ Error RuleChecker::check(CheckKind Kind, StringRef Name,
   return Error::success();
 }
 
-static bool canBeTriggered(const Unit &U) {
-  const auto *R = dyn_cast<Rule>(&U);
-  return R && llvm::any_of(R->Clauses, [](const Clause &C) {
-           return !C.Consequents.empty();
-         });
-}
-
 Error RuleChecker::run() {
+  for (const Unit *U : Request.AllRules)
+    NumInstances += countInstances(M.Ctx, *U);
   for (const Unit *U : Request.AllRules) {
     CheckedRule &R = All.emplace_back(CheckedRule{U});
     if (Error E = takeLimit(
