@@ -267,7 +267,8 @@ static Requirement continuationsOf(Letters &L, const Trace &T) {
 Expected<SearchResult> fvs::findCommonTrace(Module &M, Requirement &Goal,
                                             ArrayRef<Requirement *> Pool,
                                             TraceKind Kind, Budget &Limits,
-                                            uint64_t &States, size_t MostTaken) {
+                                            uint64_t &States,
+                                            size_t MostTaken) {
   Letters &L = M.Labels;
   SearchResult Result;
   Label Unsolved = FalseLabel;

@@ -49,7 +49,8 @@ struct SearchResult {
 Expected<SearchResult> findCommonTrace(Module &M, Requirement &Goal,
                                        ArrayRef<Requirement *> Pool,
                                        TraceKind Kind, Budget &Limits,
-                                       uint64_t &States, size_t MostTaken = SIZE_MAX);
+                                       uint64_t &States,
+                                       size_t MostTaken = SIZE_MAX);
 
 } // namespace fvs
 

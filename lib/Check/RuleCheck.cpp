@@ -143,7 +143,8 @@ Expected<Answer> RuleChecker::search(Instances &Goals, const RuleSet &Rules,
   llvm::SmallPtrSet<CheckedRule *, 8> Needed;
   for (TraceKind Kind : Kinds)
     for (Requirement &Wanted : Goals) {
-      auto Found = findCommonTrace(M, Wanted, Pool, Kind, Limits, States, MostTaken);
+      auto Found =
+          findCommonTrace(M, Wanted, Pool, Kind, Limits, States, MostTaken);
       if (!Found) {
         // A limit on one way leaves the others to try.
         if (Error E = takeLimit(Found.takeError(), Open))

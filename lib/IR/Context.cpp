@@ -212,6 +212,9 @@ void Context::printMap(raw_ostream &OS, const Type &T, Value V) {
   SmallVector<Value> Keys;
   bool ListsAll = countValues(*T.Key).value_or(UINT64_MAX) <=
                   std::max<uint64_t>(64, Parts.size() / 2);
+  // The made-up keys of an opaque type do not stand for the real ones.
+  if (Parts.size() == 1)
+    T.Key->walk([&](const Type &Part) { ListsAll &= Part.K != Type::Opaque; });
   if (ListsAll)
     llvm::append_range(Keys, allValues(*T.Key));
   else

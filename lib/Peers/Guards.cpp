@@ -242,15 +242,46 @@ Transition GuardCheck::slice(unsigned Who, Label L,
   return T;
 }
 
+static void addBinders(ArrayRef<Stmt> Body, llvm::StringSet<> &Names) {
+  for (const Stmt &Part : Body) {
+    if (Part.Var)
+      Names.insert(Part.Var->Name);
+    addBinders(Part.Body, Names);
+    addBinders(Part.Else, Names);
+  }
+}
+
+/// Adds the names in \p Root that a variable would hide, or be hidden by.
+static void addNames(const Expr *Root, llvm::StringSet<> &Names) {
+  if (!Root)
+    return;
+  Root->walk([&](const Expr &E) {
+    if (E.Var && E.K != Expr::Read)
+      Names.insert(E.Var->Name);
+    E.Ty->walk([&](const Type &T) {
+      if (T.K == Type::Enum)
+        Names.insert(T.Enumerators.begin(), T.Enumerators.end());
+    });
+  });
+}
+
 /// Gives \p Body copies of its own, with names that a user could have written.
 void GuardCheck::addVariables(GuardedAutomaton &Body,
                               const BitVector &Kept) const {
   llvm::StringSet<> Taken;
   BitVector Used = Kept;
   for (Transition &T : Body.Transitions) {
-    forEachExpr(T, [&](const Expr *&E) { addReads(E, Used); });
+    forEachExpr(T, [&](const Expr *&E) {
+      addReads(E, Used);
+      addNames(E, Taken);
+    });
+    addBinders(T.Body, Taken);
     for (const Field &F : T.Ev->Params)
       Taken.insert(F.Name);
+  }
+  for (unsigned Var : Used.set_bits()) {
+    addNames(A.Variables[Var].Initial, Taken);
+    addNames(A.Variables[Var].Where, Taken);
   }
   llvm::DenseMap<const Variable *, const Variable *> Copies;
   ExprBuilder B(Ctx);

@@ -182,13 +182,25 @@ static std::pair<const Event *, const Type *> findUnlisted(Context &Ctx,
 
 static Error projectValues(Module &M, const Unit &U, Post &Mail, Budget &Limits,
                            std::vector<GuardedAutomaton> &Bodies) {
-  if (auto [Ev, Ty] = findUnlisted(M.Ctx, U); Ev && findOpaque(*Ty))
-    return inputError(U.Loc, "the peers of '" + U.Name +
-                                 "' need every value spelt out, but '" +
-                                 Ev->Name + "' carries the opaque type '" +
+  auto [Ev, Ty] = findUnlisted(M.Ctx, U);
+  std::string Need =
+      Ev ? ("the peers of '" + U.Name + "' need every value spelt out, but '" +
+            Ev->Name + "' carries ")
+               .str()
+         : "";
+  if (Ev && findOpaque(*Ty))
+    return inputError(U.Loc, Need + "the opaque type '" +
                                  findOpaque(*Ty)->str() +
                                  "'; use a range or an enumeration");
+  // An `int` is no obstacle if the protocol gives it only a few values.
   Expected<Explored> Flat = exploreConversations(M, U, Mail, Limits);
+  if (std::string Reason; !Flat && Ev) {
+    if (Error E = takeLimit(Flat.takeError(), Reason))
+      return E;
+    return limitError(Need + "'" + Ty->str() +
+                      "'; use a small range or an enumeration (" + Reason +
+                      ")");
+  }
   if (!Flat)
     return Flat.takeError();
   if (Flat->G.Starts.empty())
