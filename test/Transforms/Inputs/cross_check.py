@@ -43,7 +43,7 @@ def check_pair() -> None:
     must("autfilt a.hoa --remove-ap=p1 --remove-dead-states >system.hoa && "
          "autfilt b.hoa --remove-ap=p1 -G -D >hidden.hoa && "
          "fvs-opt b.hoa '-passes=project<hide=p1>' --emit=hoa | "
-         "autfilt -q --equivalent-to=hidden.hoa")
+         "autfilt -G -D | autfilt -q --equivalent-to=hidden.hoa")
     if run("autfilt -q system.hoa --is-empty"):
         check = "fvs check --only rule --system system system.hoa b.hoa"
         agree(check, "autfilt -q system.hoa --included-in=rule.hoa")
