@@ -1,28 +1,9 @@
 //===- InternTable.cpp - Numbers for packed keys --------------------------===//
 
 #include "fvs/Support/InternTable.h"
-#include <sys/mman.h>
+#include "fvs/Support/HugePages.h"
 
 using namespace fvs;
-
-static constexpr size_t HugePage = 2 << 20;
-
-/// Slots are read in no order, so small pages would cost a miss in the TLB for
-/// each look-up.
-template <typename T> static std::vector<T> allocateSlots(size_t Count) {
-  std::vector<T> Slots;
-  Slots.reserve(Count);
-#ifdef MADV_HUGEPAGE
-  if (size_t Bytes = Count * sizeof(T); Bytes >= 2 * HugePage) {
-    auto *First = reinterpret_cast<char *>(Slots.data());
-    size_t Skipped = -reinterpret_cast<uintptr_t>(First) % HugePage;
-    madvise(First + Skipped, (Bytes - Skipped) / HugePage * HugePage,
-            MADV_HUGEPAGE);
-  }
-#endif
-  Slots.resize(Count);
-  return Slots;
-}
 
 void InternTable::clear(size_t Room) {
   Size = 0;
@@ -30,14 +11,14 @@ void InternTable::clear(size_t Room) {
   Ends.clear();
   size_t Count = llvm::PowerOf2Ceil(Room * 8 / 5 + 8);
   if (Count > Slots.capacity())
-    Slots = allocateSlots<Slot>(Count);
+    Slots = onHugePages<Slot>(Count);
   else
     Slots.assign(Count, {});
 }
 
 void InternTable::grow() {
   std::vector<Slot> Old =
-      std::exchange(Slots, allocateSlots<Slot>(Slots.size() * 2));
+      std::exchange(Slots, onHugePages<Slot>(Slots.size() * 2));
   size_t Mask = Slots.size() - 1;
   for (Slot S : Old) {
     if (!S.IdPlusOne)

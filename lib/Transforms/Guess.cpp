@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Refine.h"
+#include "fvs/Support/HugePages.h"
 #include "fvs/Support/InternTable.h"
 #include "fvs/Support/Parallel.h"
 #include "llvm/ADT/DenseSet.h"
@@ -15,6 +16,7 @@
 using namespace fvs;
 
 static constexpr unsigned MostHashRounds = 48, MostRepairs = 6;
+static constexpr StateId LeastUncached = 1 << 21;
 
 static bool repeatsLabel(const Diagram &D, const Graph &G) {
   std::vector<StateId> LastUser(D.numNodes(), NoState);
@@ -49,9 +51,15 @@ static uint64_t hashEdges(const Graph &G, StateId S, Hasher HashOf,
 static void hashPlainEdges(const Graph &G, StateId First, StateId Last,
                            const uint32_t *Old, uint32_t *New) {
   const Graph::Arc *Next = G.arcs(First).data();
+  const Graph::Arc *AllEnd = G.arcs().end();
+  // Where the hashes do not fit in the cache, their misses must overlap.
+  const Graph::Arc *Ahead =
+      G.numStates() > LeastUncached && AllEnd - Next > 64 ? Next + 64 : AllEnd;
   for (StateId S = First; S != Last; ++S) {
     uint64_t Sum = Old[S] + uint64_t(1);
     for (const Graph::Arc *End = G.arcs(S).end(); Next != End; ++Next) {
+      if (Ahead != AllEnd)
+        __builtin_prefetch(&Old[Ahead++->To]);
       uint64_t Term =
           (uint64_t(Next->On) << 32 | Old[Next->To]) * 0x9E3779B97F4A7C15ULL;
       Sum += Term ^ Term >> 32;
@@ -129,7 +137,8 @@ static void findLowest(std::vector<uint32_t> &Hashes,
 
 std::vector<StateId> fvs::guessBisimilar(const Diagram &D, const Graph &G) {
   bool MayRepeat = repeatsLabel(D, G);
-  std::vector<uint32_t> Hashes(G.numStates()), Others(G.numStates());
+  auto Hashes = onHugePages<uint32_t>(G.numStates());
+  auto Others = onHugePages<uint32_t>(G.numStates());
   for (StateId S : G.states())
     Hashes[S] = G.isFinal(S);
   bool OnlyAscends = llvm::all_of(G.states(), [&](StateId S) {

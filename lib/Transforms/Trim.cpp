@@ -2,12 +2,21 @@
 
 #include "fvs/Transforms/Trim.h"
 #include "fvs/Analysis/Emptiness.h"
+#include "fvs/Support/HugePages.h"
 
 using namespace fvs;
 
 /// From this many states on, trimming keeps their order, since copying them in
 /// any other would miss the cache at each.
 static constexpr StateId LeastKeptInOrder = 1 << 16;
+
+/// Sorts many distinct states of \p G.
+static void sortStates(const Graph &G, llvm::MutableArrayRef<StateId> States) {
+  llvm::BitVector Members(G.numStates());
+  for (StateId S : States)
+    Members.set(S);
+  llvm::copy(Members.set_bits(), States.begin());
+}
 
 /// The states of \p Kept that can be reached through it, breadth first.
 static std::vector<StateId> reachable(const Graph &G, llvm::BitVector Kept) {
@@ -19,8 +28,13 @@ static std::vector<StateId> reachable(const Graph &G, llvm::BitVector Kept) {
     }
   };
   llvm::for_each(G.Starts, Visit);
-  for (size_t Next = 0;
+  for (size_t Next = 0, LevelEnd = 0;
        Next != Order.size() && Order.size() != G.numStates();) {
+    if (Next == LevelEnd) {
+      LevelEnd = Order.size();
+      if (LevelEnd - Next >= LeastKeptInOrder)
+        sortStates(G, llvm::MutableArrayRef(Order).drop_front(Next));
+    }
     if (Next + 16 < Order.size())
       __builtin_prefetch(G.arcs(Order[Next + 16]).data());
     for (Graph::Arc A : G.arcs(Order[Next++]))
@@ -30,7 +44,7 @@ static std::vector<StateId> reachable(const Graph &G, llvm::BitVector Kept) {
 }
 
 static Graph renumber(const Graph &G, ArrayRef<StateId> Order) {
-  std::vector<StateId> Numbers(G.numStates(), NoState);
+  std::vector<StateId> Numbers = onHugePages(G.numStates(), NoState);
   for (auto [Number, S] : llvm::enumerate(Order))
     Numbers[S] = Number;
   Graph Result;
@@ -40,7 +54,11 @@ static Graph renumber(const Graph &G, ArrayRef<StateId> Order) {
   for (StateId S : G.Starts)
     if (Numbers[S] != NoState && !IsStart.test(Numbers[S]))
       IsStart.set(Result.Starts.emplace_back(Numbers[S]));
-  for (StateId S : Order) {
+  constexpr size_t Ahead = 16;
+  for (auto [Number, S] : llvm::enumerate(Order)) {
+    if (Number + Ahead < Order.size())
+      for (Graph::Arc A : G.arcs(Order[Number + Ahead]))
+        __builtin_prefetch(&Numbers[A.To]);
     Result.addState(G.isFinal(S));
     for (Edge E : G.edges(S))
       if (Numbers[E.To] != NoState)
@@ -102,12 +120,8 @@ Expected<Graph> fvs::trim(Graph G, Budget &Limits) {
   std::vector<StateId> Order = reachable(G, *Live);
   if (Order.size() == G.numStates())
     return G;
-  if (Order.size() >= LeastKeptInOrder) {
-    Live->reset();
-    for (StateId S : Order)
-      Live->set(S);
-    llvm::copy(Live->set_bits(), Order.begin());
-  }
+  if (Order.size() >= LeastKeptInOrder)
+    sortStates(G, Order);
   return renumber(G, Order);
 }
 

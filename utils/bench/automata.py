@@ -105,9 +105,14 @@ def race_finite(table: Table, folder: Path, title: str, passes: str, timeout: in
         fvs_opt(passes, *(f"{name}.att" for name in names)),
         [require("foma"), "-q", *(word for step in steps for word in ("-e", step)), "-s"],
         ["sh", "-c", script + " >/dev/null"]], folder, timeout, 0.3)
+    # foma's stack of pending states has a fixed size.
+    gave_up = "Stack full" in foma.output
+    if gave_up:
+        foma = Measurement(timeout, 0, "", True)
     rival = min(foma, fst, key=lambda run: run.seconds)
-    table.row(f"`{passes}`", title, f"{states_of(own):,}", show_time(own), show_time(foma),
-              show_time(fst), show_ratio(rival, own), show_memory(own, foma, fst))
+    table.row(f"`{passes}`", title, f"{states_of(own):,}", show_time(own),
+              "fails" if gave_up else show_time(foma), show_time(fst),
+              show_ratio(rival, own), show_memory(own, foma, fst))
 
 
 def finite_table() -> Table:
