@@ -255,7 +255,8 @@ Error Tester::execute(SuiteWriter &Out) {
       return E;
   std::mt19937_64 Random(S.Options.Seed);
   for (uint64_t Left = S.Options.IsOnline ? S.Options.NumSteps : 0;
-       Left && !S.hasStopped();) {
+       Left && !S.hasStopped() &&
+       Total.Verdicts[Outcome::Inconclusive] != MaxShrunk;) {
     size_t NumRaced = Total.NumRaced;
     auto Walk = [&] {
       return Program.walk(Random, std::min(Left, WalkLength));

@@ -154,6 +154,7 @@ void Runner::begin() {
   Now = {};
   Problem.clear();
   Queue.clear();
+  Crossed.clear();
   Seen.start();
   Cursor = 0;
   if (!Process)
@@ -260,6 +261,21 @@ void Runner::checkView() {
   fail("the view " + Wanted, "the view " + textOf(Answer));
 }
 
+void Runner::noteRace(StepId Call, Position From, bool IsRace) {
+  const Event *Ev = Steps[Call].Ev;
+  if (IsRace) {
+    Crossed.insert(Ev);
+    ++Streaks[Ev];
+  }
+  if (IsRace || !Streaks.contains(Ev))
+    return;
+  Oracle::Options Events = Model.events(From);
+  if (Events.Unlisted || llvm::any_of(Events.Listed, [&](StepId Early) {
+        return Model.options(Model.take(From, Early), Call).empty();
+      }))
+    Streaks.erase(Ev);
+}
+
 void Runner::call(StepId Call) {
   const Event &Ev = *Steps[Call].Ev;
   bool HasResult = Steps.hasResult(Ev);
@@ -275,7 +291,11 @@ void Runner::call(StepId Call) {
     Taken = Steps.intern(Ev, Args);
   }
   size_t NumEarly = IsAnswered ? NumBeforeAnswer : Queue.size();
-  if (Seen.takeAmong(Call, Taken, Queue, NumEarly))
+  Position From = Seen.at();
+  size_t Length = Seen.length();
+  bool Fits = Seen.takeAmong(Call, Taken, Queue, NumEarly);
+  noteRace(Call, From, Seen.Race == Length);
+  if (Fits)
     return checkView();
 
   std::string Got = Problem;

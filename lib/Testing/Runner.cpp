@@ -116,19 +116,30 @@ void Runner::leadToFinal() {
   }
 }
 
-/// A race does not come back at the same step time after time. A test that one
-/// has cut short passes as far as it went, and keeps Raced.
+/// A race does not come back time after time, at one step or at every call of
+/// an action. A test that one has cut short passes as far as it went, and keeps
+/// Raced.
 Expected<Outcome> Runner::confirm(Expected<Outcome> First) {
   if (!First || !First->Raced)
     return First;
   llvm::SaveAndRestore Pause(PauseAt, {First->Raced->At});
-  for (unsigned Try = 0; Try != MaxRefusals; ++Try) {
+  auto Suspects = Crossed;
+  // The program's choices may keep some tries from the call.
+  constexpr unsigned MaxRetries = 4 * MaxRefusals;
+  bool IsSame = true;
+  for (unsigned Try = 1; !IsSame || Try <= MaxRefusals; ++Try) {
     begin();
     follow(First->Steps);
     Expected<Outcome> Again = end();
     if (!Again || Again->K == Outcome::Failed)
       return Again;
-    if (!Again->Raced || Again->Steps != First->Steps) {
+    IsSame &= Again->Raced && Again->Steps == First->Steps;
+    unsigned Streak = Suspects.empty() ? 0 : UINT_MAX;
+    for (const Event *Ev : Suspects)
+      Streak = std::min(Streak, Streaks.lookup(Ev));
+    if (Streak >= MaxRefusals)
+      break;
+    if (!IsSame && (!Streak || Try == MaxRetries)) {
       First->Steps.resize(First->Raced->NumSettled);
       return Outcome{
           .Steps = First->Steps, .Diverged = true, .Raced = First->Raced};

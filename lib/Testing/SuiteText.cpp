@@ -185,7 +185,7 @@ std::string SuiteWriter::explain(const Outcome &Result) {
     return Text +
            "  # the program's choices led where no final state is in reach\n";
   if (Result.Raced)
-    To << "  # in every try, an event may have ruled out the call at step "
+    To << "  # time after time, an event may have ruled out the call at step "
        << Result.Raced->At + 1 << " while that was on its way\n";
   To << "  # expected: " << Result.Wanted << "\n  # got:      " << Result.Got
      << '\n';

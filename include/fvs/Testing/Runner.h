@@ -100,6 +100,7 @@ private:
   StringRef requestFor(StepId Call);
   void begin();
   void checkView();
+  void noteRace(StepId Call, Position From, bool IsRace);
   void call(StepId Call);
   bool takeQueued();
   bool awaitEvent();
@@ -131,6 +132,8 @@ private:
   size_t Cursor = 0;
   /// After so many steps, it lets an event arrive before it makes a call.
   std::optional<size_t> PauseAt;
+  /// The actions whose calls an event may have ruled out.
+  llvm::SmallDenseSet<const Event *> Crossed;
   std::deque<StepId> Queue;
   llvm::json::Value Answer = nullptr;
   size_t NumBeforeAnswer = 0;
@@ -141,6 +144,8 @@ private:
 
   /// How often in a row the program has sent no event at a position.
   llvm::DenseMap<Position, unsigned> Silences;
+  /// How many calls of an action in a row have met a race, of those that could.
+  llvm::DenseMap<const Event *, unsigned> Streaks;
   /// How often it has turned off an edge that it has never taken; and off any
   /// other, since an edge was last gained.
   llvm::DenseMap<EdgeId, unsigned> Refusals, Detours;
