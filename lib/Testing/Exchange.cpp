@@ -70,7 +70,7 @@ std::string Runner::describe(const Oracle::Options &Allowed) {
 bool Runner::queue(StringRef Name, const json::Object &Message) {
   const Event *Ev = M.Symbols.findEvent(Name);
   if (Ev && !llvm::is_contained(Model.system().unit().Shows.Offers, Ev))
-    return true;
+    return HasSlicedEvent = true;
   const json::Object None, *Args = &None;
   if (Message.get("args"))
     Args = Message.getObject("args");
@@ -154,6 +154,7 @@ void Runner::begin() {
   Now = {};
   Problem.clear();
   Queue.clear();
+  HasSlicedEvent = false;
   Crossed.clear();
   Seen.start();
   Cursor = 0;
@@ -169,7 +170,31 @@ void Runner::begin() {
   checkView();
 }
 
+/// Of the first events in the queue, one that the model forbids after those
+/// before it. Notes one that only a slice holds back.
+std::optional<StepId> Runner::findStray(size_t NumEvents) {
+  auto End = Queue.begin() + NumEvents;
+  std::optional<StepId> Stray;
+  for (size_t I = 0; I != Seen.size() && !HasSlicedEvent; ++I) {
+    Position At = Seen.at(I);
+    auto Stuck = std::find_if(Queue.begin(), End, [&](StepId Id) {
+      Position Next = Model.take(At, Id);
+      At = Next ? Next : At;
+      return !Next;
+    });
+    if (Stuck == End)
+      return std::nullopt;
+    Stray = *Stuck;
+    HasSlicedEvent = !Model.forbids(At, *Stuck);
+  }
+  return HasSlicedEvent ? std::nullopt : Stray;
+}
+
 Expected<Outcome> Runner::end() {
+  if (Now.K == Outcome::Passed)
+    if (std::optional<StepId> Stray = findStray(Queue.size()))
+      fail("only events that the model allows",
+           "the event " + Steps.text(*Stray));
   Now.NumQueued = Queue.size();
   if (Now.K == Outcome::Failed && Seen.Race)
     Now.Raced = {*Seen.Race, Seen.numSettled()};
@@ -291,6 +316,9 @@ void Runner::call(StepId Call) {
     Taken = Steps.intern(Ev, Args);
   }
   size_t NumEarly = IsAnswered ? NumBeforeAnswer : Queue.size();
+  // What a slice holds back now, the model may forbid after the call.
+  if (NumEarly)
+    findStray(NumEarly);
   Position From = Seen.at();
   size_t Length = Seen.length();
   bool Fits = Seen.takeAmong(Call, Taken, Queue, NumEarly);

@@ -168,6 +168,24 @@ bool Oracle::owesEvent(Position At) {
          });
 }
 
+bool Oracle::forbids(Position At, StepId Id) {
+  const Step &Wanted = Steps[Id];
+  return llvm::all_of(states(At), [&](const State &S) {
+    bool IsJudged = false, IsAllowed = false;
+    forEachOperand(Sys, S, [&](System &Operand, StateView &View) {
+      // A flat automaton may be a rule, or what a pass has made of a slice.
+      const Unit &U = Operand.unit();
+      if (isa<Automaton>(U) || !llvm::is_contained(U.Shows.Offers, Wanted.Ev))
+        return;
+      IsJudged = true;
+      Operand.forEachMove(
+          View, StepFilter::exactly(Wanted),
+          [&](const Move &, ArrayRef<Write>) { IsAllowed = true; });
+    });
+    return IsJudged && !IsAllowed;
+  });
+}
+
 std::vector<State> Oracle::states(Position At) const {
   std::vector<State> Result;
   for (uint32_t Member : Sets[At])

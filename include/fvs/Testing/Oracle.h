@@ -44,6 +44,8 @@ public:
   bool isFinal(Position At);
   /// Whether a program that takes no step by itself is at fault.
   bool owesEvent(Position At);
+  /// Whether the models refuse a step, and not merely a slice of them.
+  bool forbids(Position At, StepId Id);
 
   std::vector<State> states(Position At) const;
 

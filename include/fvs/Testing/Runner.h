@@ -104,6 +104,7 @@ private:
   void call(StepId Call);
   bool takeQueued();
   bool awaitEvent();
+  std::optional<StepId> findStray(size_t NumEvents);
   Expected<Outcome> end();
 
   // Runner.cpp: the strategies.
@@ -135,6 +136,9 @@ private:
   /// The actions whose calls an event may have ruled out.
   llvm::SmallDenseSet<const Event *> Crossed;
   std::deque<StepId> Queue;
+  /// Whether a slice has dropped an event or held one back. The model then no
+  /// longer knows which events the program may send.
+  bool HasSlicedEvent = false;
   llvm::json::Value Answer = nullptr;
   size_t NumBeforeAnswer = 0;
   /// What came in place of an answer or an event; empty for silence.

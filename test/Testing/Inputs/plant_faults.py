@@ -22,6 +22,8 @@ FAULTS = {
     "a second operator computes": ("self.waiting and self.is_typed", "self.waiting"),
     "clear keeps the operator": ("calculator.clear,", "lambda: calculator.number(0),"),
     "no error event": ("            self.on_error()\n", ""),
+    "clear raises an error": ("calculator.clear,",
+                              "lambda: calculator.clear() or calculator.on_error(),"),
     "division by zero crashes": ('op == "over" and b == 0', "False"),
 }
 
