@@ -112,10 +112,18 @@ bool Runner::accept(StringRef Line, bool WantsAnswer) {
 
 bool Runner::receive(double Seconds, bool WantsAnswer) {
   auto Deadline = after(Seconds);
-  while (Problem.empty()) {
+  for (bool IsLate = false; Problem.empty() && !IsLate;) {
     std::optional<StringRef> Line = Process->readLine(Deadline);
+    auto IsCutOff = [&] {
+      return !Line && Process->Problem.empty() && !Process->rest().empty();
+    };
+    // The wait for an event may be brief, but one that has begun may end.
+    IsLate = !WantsAnswer && IsCutOff();
+    if (IsLate)
+      Line = Process->readLine(after(Options.Timeout));
     if (!Line) {
-      Problem = Process->Problem;
+      Problem = IsCutOff() ? "a line with no end: " + Process->rest().str()
+                           : Process->Problem;
       break;
     }
     if (accept(*Line, WantsAnswer))

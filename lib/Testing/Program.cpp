@@ -194,8 +194,6 @@ std::optional<StringRef> Program::readLine(Clock::time_point Deadline) {
     if (Size == 0) {
       HasClosed = IsReady;
       fail(IsReady ? "the program closed its output" : "");
-      if (Problem.empty() && Old)
-        Problem = "a line with no end: " + Input;
       return std::nullopt;
     }
     Input.append(Buffer, std::max<ssize_t>(Size, 0));

@@ -28,10 +28,11 @@ public:
   /// Whether readLine() can answer without waiting.
   bool hasLine() const { return Input.find('\n', Read) != std::string::npos; }
   void closeInput();
-  /// What it has written after its last line end, once no such end can come.
+  /// What it has written after the last line that was read.
+  StringRef rest() const { return StringRef(Input).substr(Read); }
+  /// The same, once no line end can come.
   StringRef lastWords() const {
-    StringRef Rest = StringRef(Input).substr(Read);
-    return HasClosed || Rest.size() > MaxLine ? Rest : "";
+    return HasClosed || rest().size() > MaxLine ? rest() : "";
   }
 
   /// As in "the program exited with code 1".
