@@ -275,6 +275,10 @@ Error Tester::execute(SuiteWriter &Out) {
     if (Error E = record("shutdown", [&] { return *Crash; }, Program, Out))
       return E;
   Total.NumCovered = Program.covered().count();
+  for (EdgeId E = 0; G && !S.NumFailed && E != G->Arcs.size(); ++E)
+    if (G->isCoverable(E) && !Program.covered()[E])
+      Total.Gaps.push_back({G->Arcs[E].From, Steps.text(G->Arcs[E].On).str(),
+                            "the program did not take it in any test"});
   return Error::success();
 }
 

@@ -27,6 +27,7 @@ public:
       : Model(Model), Sys(Model.system()), Steps(Steps), Wanted(Wanted),
         Limits(Limits), Pairs(Model, Steps), Classes(Sys) {
     G.EndsAnywhere = neverStops(Sys.unit());
+    G.IsPairwise = Wanted.IsPairwise;
   }
   Expected<TestGraph> run();
 

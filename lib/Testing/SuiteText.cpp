@@ -234,6 +234,8 @@ void SuiteWriter::writeSummary(raw_ostream &To, const Coverage &Total,
   To << '\n';
   if (Total.IsApproximate)
     To << "#   the edges are those that the search by hyperstates finds\n";
+  if (G && G->IsPairwise)
+    To << "#   the edges are those of the calls that --pairwise keeps\n";
   if (G && G->EndsAnywhere)
     To << "#   it has no final state, so a test may end anywhere\n";
   if (Total.NumDiverged)
@@ -295,7 +297,7 @@ void SuiteWriter::writeCoverage(const Coverage &Total, bool InFull) {
   if (Total.NumEdges) {
     Fields["edges"] = *Total.NumEdges;
     Fields["covered"] = Total.NumCovered;
-    Fields["approximate"] = Total.IsApproximate;
+    Fields["approximate"] = Total.IsApproximate || G->IsPairwise;
     Fields["uncoverable"] = std::move(Gaps);
   }
   OS << "{\"system\":" << quoted(System)

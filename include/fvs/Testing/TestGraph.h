@@ -106,6 +106,8 @@ struct TestGraph {
 
   /// \name Where only some runs are followed
   /// @{
+  /// Whether pairs may have left out some calls.
+  bool IsPairwise = false;
   /// What the program may do in a state, though it has no edge for that.
   llvm::DenseMap<StateId, SmallVector<StepId>> Unplanned;
   /// The states from which a final state may be in reach, but none was found.
