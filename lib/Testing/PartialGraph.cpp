@@ -38,6 +38,8 @@ private:
     /// Whether the links lead to a final state; if not, whether other steps
     /// may.
     bool IsLive = false, IsUnsettled = false;
+    /// Whether no steps at all lead to a final state.
+    bool IsDead = false;
     std::vector<std::pair<StepId, StateId>> Links;
     std::vector<StateId> Sources;
   };
@@ -49,6 +51,7 @@ private:
   void takeFaults(StateId S, size_t First);
   Error expand(StateId S);
   void markLive(StateId S);
+  void markDead(StateId S);
   void leadToFinal(StateId S);
   void listChoices(const Node &N, StateId S);
   void emit();
@@ -155,6 +158,15 @@ void PartialBuilder::markLive(StateId S) {
   }
 }
 
+void PartialBuilder::markDead(StateId S) {
+  for (std::vector<StateId> Work = {S}; !Work.empty();) {
+    Node &N = Nodes[Work.back()];
+    Work.pop_back();
+    if (!std::exchange(N.IsDead, true))
+      llvm::append_range(Work, llvm::make_second_range(N.Links));
+  }
+}
+
 void PartialBuilder::leadToFinal(StateId S) {
   bool IsExact = true;
   auto IsGoal = [&](Position At) {
@@ -162,6 +174,9 @@ void PartialBuilder::leadToFinal(StateId S) {
     return It == Numbers.end() ? isFinal(At) : Nodes[It->second].IsLive;
   };
   auto StepsAt = [&](Position At, SmallVectorImpl<StepId> &Next) {
+    if (auto It = Numbers.find(At);
+        It != Numbers.end() && Nodes[It->second].IsDead)
+      return;
     for (const Event *Ev : Sys.unit().Shows.Offers) {
       bool IsThinned = Wanted.IsPairwise && Pairs.isLarge(*Ev);
       Oracle::Options Some =
@@ -173,6 +188,8 @@ void PartialBuilder::leadToFinal(StateId S) {
   Oracle::Route Way = Model.findRoute(Nodes[S].At, IsGoal, StepsAt, MaxTries);
   if (Way.Steps.empty()) {
     Nodes[S].IsUnsettled = Way.HasGivenUp || !IsExact;
+    if (!Nodes[S].IsUnsettled)
+      markDead(S);
     MaxTries = std::max(MaxTries >> Way.HasGivenUp, FewestTries);
     return;
   }
