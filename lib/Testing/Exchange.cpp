@@ -88,6 +88,8 @@ bool Runner::queue(StringRef Name, const json::Object &Message) {
 
 /// Whether \p Line is what is awaited. An event is queued in any case.
 bool Runner::accept(StringRef Line, bool WantsAnswer) {
+  // .NET's writers begin with a byte-order mark.
+  Line.consume_front("\xEF\xBB\xBF");
   Line = Line.trim();
   if (Line.empty())
     return false;
