@@ -133,6 +133,9 @@ Expected<Label> StepReader::resolve(StringRef Text, Location Loc) {
                   Text == "@_EPSILON_SYMBOL_@"
             : Text == "i" || Text == "tau")
     return InternalLabel;
+  if (IsATT && (Text == "@_IDENTITY_SYMBOL_@" || Text == "@_UNKNOWN_SYMBOL_@"))
+    return inputError("this stands for any symbol outside an alphabet that the "
+                      "file does not list; in foma, name the symbols for '?'");
   if (Text == "_")
     return M.Labels.event(nullptr);
   std::string Name = IsATT ? unescape(Text) : Text.str();
@@ -385,10 +388,11 @@ Error fvs::readAutomata(Module &M, Diagnostics &Diags,
       continue;
     auto A = std::make_unique<Automaton>(Role::Rule);
     A->Loc = locationOf(File.Text.take_front(0));
-    auto *Read = File.Format == AutomatonFormat::AUT ? readAUT : readATT;
-    if (Error E = Read(M, File.Text, Limits, [&] {
-                    release(Diags, File);
-                  }).moveInto(A->G))
+    auto Release = [&] { release(Diags, File); };
+    if (Error E = (File.Format == AutomatonFormat::AUT
+                       ? readAUT(M, File.Text, Limits, Release)
+                       : readATT(M, Diags, File.Text, Limits, Release))
+                      .moveInto(A->G))
       return E;
     if (!A->G.numStates())
       Diags.warning(A->Loc, "this file is empty, and so allows no trace");

@@ -179,7 +179,7 @@ void writeStates(const Graph &G, raw_ostream &OS,
 /// \p Release frees the pages of the text, which come back if they are read.
 Expected<Graph> readAUT(Module &M, StringRef Text, Budget &Limits,
                         function_ref<void()> Release);
-Expected<Graph> readATT(Module &M, StringRef Text, Budget &Limits,
+Expected<Graph> readATT(Module &M, Diagnostics &Diags, StringRef Text, Budget &Limits,
                         function_ref<void()> Release);
 /// Gives \p Add each automaton of a stream, with no final state.
 Error readHOA(Module &M, StringRef Text, Budget &Limits,

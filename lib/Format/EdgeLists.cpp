@@ -23,6 +23,8 @@ struct Line {
   StringRef Name;
   StateId From = 0, To = NoState;
   bool IsPresent = true;
+  /// Whether its weight could also be the number of an output.
+  bool IsAmbiguous = false;
 };
 
 /// Some whole lines. Next is left at the first that is wrong.
@@ -114,7 +116,7 @@ static Error noSuchState(StateId S, StateId NumStates, Location Loc) {
 
 LLVM_ATTRIBUTE_ALWAYS_INLINE static Error
 readAUTLine(const char *&Next, StateId NumStates, Line &Result) {
-  auto &[Name, From, To, IsPresent] = Result;
+  auto &[Name, From, To, IsPresent, IsAmbiguous] = Result;
   const char *Start = Next;
   if (!accept(Next, '(') || !readNumber(Next, From) || !accept(Next, ','))
     return expectedAt(Next, "an edge '(source, label, target)'");
@@ -205,18 +207,19 @@ static std::optional<bool> isPresent(StringRef Weight) {
   return Number != HUGE_VAL;
 }
 
-/// Reads what follows an edge's label \p Name, and gives whether it is present.
-static Expected<bool> readEdgeWeight(const char *&Next, StringRef Name) {
+/// Reads what follows the label of \p Edge, and gives whether it is present.
+static Expected<bool> readEdgeWeight(const char *&Next, Line &Edge) {
   StringRef Output = readField(Next), Weight = readField(Next);
   if (!endsLine(*Next))
     return expectedAt(Next, "the end of the line");
   // Without --acceptor, fstprint gives each label twice.
-  if (Output != Name) {
+  if (Output != Edge.Name) {
     if (!Weight.empty() || !isPresent(Output))
       return inputError(locationOf(Output),
                         "this edge has an output, and only acceptors can be "
                         "read; fstproject makes one");
     Weight = Output;
+    Edge.IsAmbiguous = llvm::all_of(Output, llvm::isDigit);
   }
   if (std::optional<bool> Present = isPresent(Weight))
     return *Present;
@@ -228,12 +231,22 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE static Error readATTLine(const char *&Next,
   if (!readStateField(Next, Result.From))
     return expectedAt(Next, "the number of a state");
   const char *Second = Next;
-  if (StateId To = 0; readStateField(Next, To) && !endsLine(*Next)) {
+  StateId To = 0;
+  bool HasTarget = readStateField(Next, To);
+  // foma writes the label " " as it is, twice, between tabs.
+  if (LLVM_UNLIKELY(HasTarget && isBlank(Next[-2])))
+    if (StringRef Gap(Second, Next - Second); Gap.contains("\t \t")) {
+      Result.To = To;
+      Result.Name = Gap.substr(Gap.find("\t \t") + 1, 1);
+      return endsLine(*Next) ? Error::success()
+                             : expectedAt(Next, "the label ' ' again");
+    }
+  if (HasTarget && !endsLine(*Next)) {
     Result.To = To;
     Result.Name = readField(Next);
     if (endsLine(*Next))
       return Error::success();
-    return readEdgeWeight(Next, Result.Name).moveInto(Result.IsPresent);
+    return readEdgeWeight(Next, Result).moveInto(Result.IsPresent);
   }
   std::optional<bool> IsFinal = isPresent(readField(Next = Second));
   if (!IsFinal || !endsLine(*Next))
@@ -242,12 +255,13 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE static Error readATTLine(const char *&Next,
   return Error::success();
 }
 
-Expected<Graph> fvs::readATT(Module &M, StringRef Text, Budget &Limits,
+Expected<Graph> fvs::readATT(Module &M, Diagnostics &Diags, StringRef Text, Budget &Limits,
                              function_ref<void()> Release) {
   StepReader Steps(M, AutomatonFormat::ATT);
   EdgeList Edges;
   Graph::Array<std::pair<StateId, bool>> Endings;
   StateId Start = NoState, Highest = 0;
+  bool HasWarned = false;
   auto Parse =
       [](const char *&At, Line &Result)
           __attribute__((always_inline)) { return readATTLine(At, Result); };
@@ -259,6 +273,10 @@ Expected<Graph> fvs::readATT(Module &M, StringRef Text, Budget &Limits,
       return true;
     }
     Highest = std::max(Highest, New.To);
+    if (LLVM_UNLIKELY(New.IsAmbiguous) && !std::exchange(HasWarned, true))
+      Diags.warning(locationOf(New.Name),
+                    "the number after this label is taken as a weight, and "
+                    "ignored; if it is an output, run fstproject first");
     Label On = Steps.read(New.Name);
     if (New.IsPresent)
       Edges.add(New.From, On, New.To);
