@@ -137,10 +137,17 @@ Error Comparison::select(Side &S, ArrayRef<std::string> Names) {
   S.Units = !Named.empty() ? Named : !Systems.empty() ? Systems : Rules;
   if (S.Units.empty())
     return inputError("'" + S.Path + "' has no rule and no system");
-  if (S.Units.size() > 1 && llvm::any_of(S.Units, std::mem_fn(&Unit::isSystem)))
+  // The automata of a stream are not parts of one specification.
+  if (S.Units.size() > 1 &&
+      ((S.Extension == "hoa" && Named.empty()) ||
+       llvm::any_of(S.Units, std::mem_fn(&Unit::isSystem))))
     return inputError("'" + S.Path + "' has both '" + S.Units[0]->Name +
                       "' and '" + S.Units[1]->Name +
                       "'; choose one with --system or --rule");
+  if (Named.empty() && !Systems.empty() && !Rules.empty())
+    C.Diags.warning(
+        {}, "'" + S.Path + "' stands for its system '" + Systems[0]->Name +
+                "'; its rules are compared only if --rule names them");
   // The rules that share a ghost are judged together.
   for (const RuleGroup &Group :
        groupByGhosts(S.C->M, Named.empty() ? Named : Rules))
@@ -248,6 +255,10 @@ Expected<ExitCode> Comparison::emit(raw_ostream &OS) {
   Expected<const Backend &> Target = findBackend(Options.Emit);
   if (!Target)
     return Target.takeError();
+  if (!Options.IsInclusion && (Target->Name == "aut" || Target->Name == "att"))
+    return inputError(
+        "this format holds one automaton, so it needs --included, and then has "
+        "the traces that only the first file allows");
   for (Side *S : {&A, &B})
     if (!WantsFinite || !WantsInfinite)
       if (Error E = (WantsFinite ? keepFinite : keepInfinite)(S->G, C.Limits)

@@ -179,8 +179,8 @@ void writeStates(const Graph &G, raw_ostream &OS,
 /// \p Release frees the pages of the text, which come back if they are read.
 Expected<Graph> readAUT(Module &M, StringRef Text, Budget &Limits,
                         function_ref<void()> Release);
-Expected<Graph> readATT(Module &M, Diagnostics &Diags, StringRef Text, Budget &Limits,
-                        function_ref<void()> Release);
+Expected<Graph> readATT(Module &M, Diagnostics &Diags, StringRef Text,
+                        Budget &Limits, function_ref<void()> Release);
 /// Gives \p Add each automaton of a stream, with no final state.
 Error readHOA(Module &M, StringRef Text, Budget &Limits,
               function_ref<Error(std::unique_ptr<Automaton>)> Add);

@@ -255,8 +255,8 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE static Error readATTLine(const char *&Next,
   return Error::success();
 }
 
-Expected<Graph> fvs::readATT(Module &M, Diagnostics &Diags, StringRef Text, Budget &Limits,
-                             function_ref<void()> Release) {
+Expected<Graph> fvs::readATT(Module &M, Diagnostics &Diags, StringRef Text,
+                             Budget &Limits, function_ref<void()> Release) {
   StepReader Steps(M, AutomatonFormat::ATT);
   EdgeList Edges;
   Graph::Array<std::pair<StateId, bool>> Endings;
