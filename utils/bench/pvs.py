@@ -11,7 +11,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Callable, Optional, Sequence
 
 from harness import Measurement, Table, measure, require, show_time, tool
 
@@ -77,7 +77,7 @@ def time_proofs(folder: Path) -> None:
         ("an invariant, with data", "in.model", counters, []),
         ("a certificate", "in.rg", doubled_grammar, ["--certify"])]
     for name, file, text, options in jobs:
-        last = None
+        last: Optional[tuple[int, float]] = None
         for states in (100, 400, 1000):
             (folder / file).write_text(text(states))
             ours, theirs = write(folder / file, theory, options), check(theory)
@@ -96,7 +96,9 @@ def unit_chain(productions: int) -> str:
 
 def time_large_grammars(folder: Path) -> None:
     table = Table("Large grammars", "shape", "productions", "time", "memory")
-    for name, text in (("random", lambda n: doubled_grammar(n // 4)), ("chain", unit_chain)):
+    shapes: dict[str, Callable[[int], str]] = {
+        "random": lambda n: doubled_grammar(n // 4), "chain": unit_chain}
+    for name, text in shapes.items():
         for productions in (10000, 30000, 100000):
             source = folder / "large.rg"
             source.write_text(text(productions))

@@ -360,6 +360,8 @@ bool pvs::proveByAutomaton(Prover &P, CheckKind Kind,
   bool Holds = Script.has_value();
   if (!Holds)
     Script = Proof.exhibit(Steps);
+  if (P.Sys.LacksFairness)
+    Reason = "the system's acceptance condition is not in its theory";
 
   Texts Assumed;
   for (const Unit *U : P.Assumptions)

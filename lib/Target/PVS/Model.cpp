@@ -223,6 +223,33 @@ static std::vector<Stmt> initializers(Logic &L, const GuardedAutomaton &A) {
   return Body;
 }
 
+/// One copy of \p T for each value of its parameter, if its guard makes that an
+/// index of a short list, as the loss of a message does; otherwise just \p T.
+static std::vector<Transition> byIndex(Logic &L, const Transition &T) {
+  if (!T.Guard || T.Args.size() != 1 || T.Args[0] || T.Returns)
+    return {T};
+  const Expr &First = T.Guard->K == Expr::And ? T.Guard->op(0) : *T.Guard;
+  if (First.K != Expr::In || First.op(0).K != Expr::Argument ||
+      First.op(0).Ty->K != Type::Int || First.op(1).K != Expr::Range)
+    return {T};
+  const Expr &Low = First.op(1).op(0), &High = First.op(1).op(1);
+  if (Low.K != Expr::Constant || Low.Imm || High.K != Expr::Subtract ||
+      High.op(1).K != Expr::Constant || High.op(1).Imm != 1 ||
+      High.op(0).K != Expr::Length)
+    return {T};
+  const Type &List = *High.op(0).op(0).Ty;
+  if (List.K != Type::List || uint64_t(List.High) > MaxDomain)
+    return {T};
+  std::vector<Transition> All(List.High, T);
+  for (auto [I, Own] : llvm::enumerate(All)) {
+    const Expr *Index = Own.Args[0] = L.integer(I);
+    Own.Guard = L.replace(T.Guard, [&](const Expr &E) {
+      return E.K == Expr::Argument && E.Ev == T.Ev ? Index : nullptr;
+    });
+  }
+  return All;
+}
+
 Expected<Model> Model::of(Module &M, const GuardedAutomaton &A,
                           ArrayRef<const Signal *> Ghosts, Allowance &Allowed) {
   Model Sys(M, A, Allowed);
@@ -244,11 +271,12 @@ Expected<Model> Model::of(Module &M, const GuardedAutomaton &A,
       if (Error E = BranchBuilder(Sys, Start, nullptr, Sys.Starts).build())
         return E;
   }
-  for (const Transition &T : A.Transitions)
-    if (Error E =
-            BranchBuilder(Sys, T, Sys.stepEvent(T.Ev), Sys.Places[T.From].Out)
-                .build())
-      return E;
+  for (const Transition &Written : A.Transitions)
+    for (const Transition &T : byIndex(L, Written))
+      if (Error E =
+              BranchBuilder(Sys, T, Sys.stepEvent(T.Ev), Sys.Places[T.From].Out)
+                  .build())
+        return E;
   Sys.addGhosts(Ghosts);
 
   for (auto [I, P] : llvm::enumerate(Sys.Places))
