@@ -89,6 +89,34 @@ Error fvs::importAlphabet(Module &From, Module &To) {
   return Error::success();
 }
 
+/// The text of \p Test, and all that this leaves out: types, the positions of
+/// arguments, which variable a name means, and the bodies of functions.
+static std::string meaningOf(Context &Ctx, const Expr &Test) {
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  llvm::SetVector<const Expr *> Bodies;
+  llvm::SetVector<const Type *> Types;
+  llvm::DenseMap<const Variable *, size_t> Numbers;
+  auto AddVariable = [&](const Variable *Var) {
+    OS << " $" << Numbers.try_emplace(Var, Numbers.size()).first->second;
+  };
+  Bodies.insert(&Test);
+  for (size_t Next = 0; Next != Bodies.size();) {
+    const Expr *Body = Bodies[Next++];
+    OS << '\n' << Body->str(Ctx);
+    Body->walk([&](const Expr &E) {
+      OS << ' ' << int(E.K) << describe(E.Ty, Types);
+      if (E.K == Expr::Argument || E.K == Expr::Field || E.K == Expr::With)
+        OS << " #" << E.Imm;
+      if (E.Var)
+        AddVariable(E.Var);
+      if (E.Fn && Bodies.insert(E.Fn->Body))
+        llvm::for_each(E.Fn->Params, AddVariable);
+    });
+  }
+  return Text;
+}
+
 namespace {
 
 class Translation {
@@ -130,9 +158,10 @@ Error Translation::addDimension(DimId D) {
                       "' has too many cases to match with the other file's");
   };
   if (Old.K == Dimension::Predicate) {
+    std::string Meaning = meaningOf(From.Ctx, *Old.Test);
     for (New.Dim = 0; New.Dim != To.Labels.numDimensions(); ++New.Dim)
-      if (To.Labels.describe(New.Dim).Test &&
-          To.Labels.name(New.Dim) == From.Labels.name(D))
+      if (const Expr *Test = To.Labels.describe(New.Dim).Test;
+          Test && meaningOf(To.Ctx, *Test) == Meaning)
         return Error::success();
     return TooMany();
   }
