@@ -4,10 +4,13 @@
 #include "MonitorExplain.h"
 #include "fvs/Analysis/RuleGroups.h"
 #include "fvs/Driver/Pass.h"
+#include "fvs/IR/Automaton.h"
+#include "fvs/IR/Composition.h"
 #include "fvs/Monitor/Checker.h"
 #include "fvs/Monitor/Instances.h"
 #include "fvs/Support/Lexer.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
@@ -279,6 +282,23 @@ ExitCode LogReport::finish(const LogChecker &Checker) {
   return IsUndecided ? ExitCode::Undecided : ExitCode::Holds;
 }
 
+/// The signals that a log must give for \p Subjects and their operands.
+static std::vector<const Signal *>
+freeSignalsOf(const Module &M, ArrayRef<const Unit *> Subjects) {
+  llvm::SetVector<const Unit *> Units(Subjects.begin(), Subjects.end());
+  std::vector<const Signal *> Needed;
+  for (size_t I = 0; I != Units.size(); ++I)
+    if (const auto *Whole = dyn_cast<Composition>(Units[I]))
+      Whole->Root.forEachReference([&](const Term &T) {
+        Units.insert(T.Lowered ? T.Lowered : T.Target);
+      });
+    else if (isa<Rule, Automaton>(Units[I]))
+      for (const Signal *S : signalsOf(M, *Units[I]))
+        if (S->K == Signal::Free && !llvm::is_contained(Needed, S))
+          Needed.push_back(S);
+  return Needed;
+}
+
 Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
                                    raw_ostream &OS) {
   // Naming only rules leaves out the systems, and the other way round.
@@ -297,16 +317,11 @@ Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
         !llvm::is_contained(Rules, U))
       Rules.push_back(U);
 
-  std::vector<const Signal *> &Needed = Options.Log.NeededSignals;
-  for (const Unit *U : Rules)
-    for (const Signal *S : signalsOf(C.M, *U))
-      if (S->K == Signal::Free && !llvm::is_contained(Needed, S))
-        Needed.push_back(S);
-
   Options.Log.Threads = C.Options.Threads;
   LogSummary Log;
   std::vector<const Unit *> Subjects = Rules;
   llvm::append_range(Subjects, Systems);
+  Options.Log.NeededSignals = freeSignalsOf(C.M, Subjects);
   LogReport Results(C, Options, Log, Subjects, OS);
   std::vector<const Unit *> Triggers;
   if (!Options.AsJSON)

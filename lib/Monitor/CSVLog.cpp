@@ -96,11 +96,16 @@ private:
     return E ? In.error(In.Line, llvm::toString(std::move(E))) : std::move(E);
   }
 
+  bool isEvent(StringRef Cell) const {
+    return llvm::expectedToOptional(Out.Parser.findEvent(Cell))
+        .value_or(nullptr);
+  }
   bool hasColumn(StringRef Name) const;
   bool isHeader() const;
   Error takeHeader();
   Error noHeader() const;
   Expected<bool> readTitleRow();
+  Error checkSeparator() const;
   Error addBareRow();
   Error addRow();
   Expected<bool> readAnyRow();
@@ -251,10 +256,6 @@ Expected<bool> CSVReader::readTitleRow() {
   bool StartsWithEvent = Out.Options.NoHeader;
   RowEnd Title;
   bool HasEvent = false;
-  auto IsEvent = [&](StringRef Cell) {
-    return llvm::expectedToOptional(Out.Parser.findEvent(Cell))
-        .value_or(nullptr);
-  };
   for (char By : Separators) {
     RowEnd Row = split(By);
     if (!Row.End)
@@ -265,8 +266,8 @@ Expected<bool> CSVReader::readTitleRow() {
       Best = By;
       MostCells = Cells.size();
     }
-    StartsWithEvent |= MayLackHeader && !NumTitleRows && IsEvent(Cells[0]);
-    HasEvent |= llvm::any_of(Cells, IsEvent);
+    StartsWithEvent |= MayLackHeader && !NumTitleRows && isEvent(Cells[0]);
+    HasEvent |= llvm::any_of(Cells, [&](StringRef C) { return isEvent(C); });
     if (Cells.size() > Widest.size() && !isEmptyRow()) {
       Widest.assign(Cells.begin(), Cells.end());
       WidestLine = In.Line;
@@ -301,6 +302,17 @@ Expected<bool> CSVReader::readTitleRow() {
   return true;
 }
 
+/// A row with another separator would pass for an undeclared event.
+Error CSVReader::checkSeparator() const {
+  size_t At = Cells.size() == 1 && Header.size() != 1
+                  ? Cells[0].find_first_of(Separators)
+                  : StringRef::npos;
+  if (At == StringRef::npos || Cells[0][At] == Separator ||
+      !isEvent(Cells[0].take_front(At)) || isEvent(Cells[0]))
+    return Error::success();
+  return inputError("this row has another separator than those above it");
+}
+
 /// A row of an event and its arguments.
 Error CSVReader::addBareRow() {
   Expected<uint32_t> Column = Out.column(Cells[0]);
@@ -333,6 +345,8 @@ Error CSVReader::addBareRow() {
 Error CSVReader::addRow() {
   if (isEmptyRow())
     return Error::success();
+  if (Error E = checkSeparator())
+    return E;
   if (Now == Stage::WithoutHeader)
     return addBareRow();
   // Logs that were joined end to end repeat the header.

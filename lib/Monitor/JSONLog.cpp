@@ -147,8 +147,6 @@ private:
 
   /// The strings and scalars of the line, each with its text.
   std::vector<Piece> Leaves;
-  /// The columns whose values are arrays or objects.
-  SmallVector<size_t> Nested;
   std::deque<Piece> Pieces;
   Piece *First = nullptr;
 };
@@ -297,7 +295,7 @@ JSONReader::readValue(const char *P, FieldUse Use, unsigned Depth) {
     if (*P != '{' && *P != '[' && End)
       Leaves.push_back({StringRef(P, End - P), Piece::Scalar, Use.At});
     else if (Use.At)
-      Nested.push_back(*Use.At);
+      Columns.Nested.push_back(*Use.At);
   }
   if (Use.At && std::exchange(Cells[*Use.At], Text).data())
     Repeated = Use.At;
@@ -320,7 +318,6 @@ Expected<const char *> JSONReader::readNewLine() {
   Cells.assign(Columns.Wanted.size(), StringRef());
   Unescaped.clear();
   Leaves.clear();
-  Nested.clear();
   const char *P = skipSpace(In.Window.begin());
   P = skipSpace(*P == '{' ? readObject(P, &Objects[0], 0) : nullptr);
   if (!P || !isLineEnd(*P))
@@ -331,11 +328,11 @@ Expected<const char *> JSONReader::readNewLine() {
   if (Columns.needsEvents() && !Cells[*Columns.EventAt].data())
     return inputError("this object has no field '" + Columns.eventColumnName() +
                       "'; name the events' field with --event");
-  for (size_t At : Nested)
+  for (size_t At : Columns.Nested)
     if (At == Columns.EventAt || At == Columns.KeyAt)
       return inputError("'" + Columns.Wanted[At] +
                         "' holds an array or an object, and not a name");
-  if (Nested.empty())
+  if (Columns.Nested.empty())
     learn(P);
   return P;
 }
@@ -359,6 +356,7 @@ Expected<const char *> JSONReader::readNewLine() {
       return E;
   if (Error E = Columns.addRow(In.Line, Cells))
     return E;
+  Columns.Nested.clear();
   In.endLine(End);
   return Error::success();
 }

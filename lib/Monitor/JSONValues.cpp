@@ -47,7 +47,10 @@ Expected<Value> LogBuilder::valueOfJSON(const Type &T,
   if (Object && T.K == Type::Map)
     return mapOf(*this, T, *Object);
 
-  std::optional<Value> Result;
+  // LLVM takes 2^63 for an integer, and wraps it around.
+  std::optional<Value> Result, Integer = Given.getAsInteger();
+  if (Integer == INT64_MIN && Given.getAsNumber() > 0)
+    Integer.reset();
   if (Array && T.isCollection()) {
     SmallVector<Value> Members;
     for (const json::Value &Member : *Array)
@@ -56,12 +59,12 @@ Expected<Value> LogBuilder::valueOfJSON(const Type &T,
         return E;
     Result =
         T.K == Type::Set ? M.Ctx.makeSet(T, Members) : M.Ctx.tuple(Members);
-  } else if (T.K == Type::Opaque && Given.getAsInteger()) {
-    Result = M.Ctx.opaque(std::to_string(*Given.getAsInteger()));
+  } else if (T.K == Type::Opaque && Integer) {
+    Result = M.Ctx.opaque(std::to_string(*Integer));
   } else if (T.K == Type::Bool && Given.getAsBoolean()) {
     Result = *Given.getAsBoolean();
   } else if (T.isInterval() && T.K != Type::Enum) {
-    Result = Given.getAsInteger();
+    Result = Integer;
   }
   if (Result && M.Ctx.contains(T, *Result))
     return *Result;

@@ -186,6 +186,9 @@ Expected<Value> Table::read(const Source &S, ArrayRef<StringRef> Cells) {
       StringRef Text = trimCell(cell(Cells, At));
       if (Text.empty())
         continue;
+      if (S.Ty->K == Type::Opaque && llvm::is_contained(Nested, At))
+        return inputError("'" + S.Name +
+                          "' holds an array or an object, and not a name");
       Expected<Value> V = Out.value(*S.Ty, Text);
       if (!V)
         return inputError("in '" + S.Name +

@@ -42,6 +42,8 @@ public:
   Error addRow(uint64_t Line, ArrayRef<StringRef> Cells);
 
   Column EventAt, KeyAt;
+  /// The columns of this row whose values are JSON arrays or objects.
+  SmallVector<size_t> Nested;
 
 private:
   /// Where a value is: field by field, or in the first of some columns that is

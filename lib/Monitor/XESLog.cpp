@@ -81,13 +81,13 @@ Error XESReader::open(StringRef Tag, const char **Attributes) {
   ++Depth;
   if (!EventDepth)
     In.Line = XML_GetCurrentLineNumber(Parser);
-  if (Depth == 1 && Tag != "log")
+  if (Depth == 1 && !Tag.equals_insensitive("log"))
     return inputError("an XES log starts with <log>, not <" + Tag + ">");
-  if (Depth == 2 && Tag == "trace") {
+  if (Depth == 2 && Tag.equals_insensitive("trace")) {
     TraceDepth = Depth;
     ++NumTraces;
     IsNamed = false;
-  } else if (Tag == "event" && !EventDepth) {
+  } else if (Tag.equals_insensitive("event") && !EventDepth) {
     if (TraceDepth)
       nameTrace();
     EventDepth = Depth;
