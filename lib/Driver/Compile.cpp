@@ -2,6 +2,7 @@
 
 #include "fvs/Driver/Compile.h"
 #include "fvs/Driver/Load.h"
+#include "fvs/Driver/Monitor.h"
 #include "fvs/Driver/Tool.h"
 #include "fvs/Driver/VerifyDiagnostics.h"
 #include "fvs/IR/Verifier.h"
@@ -40,6 +41,11 @@ Error fvs::compileTo(Compilation &C, StringRef Target,
   Expected<const Backend &> Chosen = findBackend(Target);
   if (!Chosen)
     return Chosen.takeError();
+  // A monitor judges a rule only under the assumptions, named or not.
+  if (Chosen->Emit == emitCpp && !C.Options.Rules.empty())
+    for (const Unit *U : C.allRules())
+      if (U->Purpose == Role::Assumption)
+        C.Options.Rules.push_back(U->Name.str());
   StringRef Passes = Chosen->DefaultPipeline;
   if (Chosen->SystemPipeline) {
     if (Error E = C.dropUnselected())

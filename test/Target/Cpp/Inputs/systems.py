@@ -133,7 +133,7 @@ def monitor(seed: int, chosen: list[str], traces: list[list[Step]]) -> list[Resu
 def prepare(seed: int) -> list[Result]:
     rng, kind = random.Random(seed), seed % 5
     system = ["P", "P", "Whole", "Whole", "Both"][kind]
-    chosen = ["--system", system] + ["--rule", "Calm"] * (system == "Whole")
+    chosen = ["--system", system]
     Path(f"s{seed}.fvs").write_text(TYPES + specification(rng, kind))
     traces: list[list[Step]] = []
     going: list[list[Step]] = [[]]
