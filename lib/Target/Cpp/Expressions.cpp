@@ -60,11 +60,59 @@ std::string Values::forAll(const Expr &Source, const Variable *Var,
               Members, type(T), Name, Body);
 }
 
+static bool holdsCollection(const Type &T) {
+  return T.Element || llvm::any_of(T.Fields, [](const Field &F) {
+           return holdsCollection(*F.Ty);
+         });
+}
+
+/// Something whose `<` orders \p Text as the Evaluator does: a shorter
+/// collection comes first.
+static std::string sortKey(Values &Spell, const Type &T,
+                           const std::string &Text, Location Loc) {
+  if (!holdsCollection(T))
+    return code("$0($1)", Spell.type(T), Text);
+  if (T.K == Type::Map)
+    return Spell.unsupported(Loc, "make a list from a set of maps");
+  if (T.K == Type::Record) {
+    SmallVector<std::string> Keys;
+    for (auto [I, F] : llvm::enumerate(T.Fields))
+      Keys.push_back(
+          sortKey(Spell, *F.Ty, Text + "." + Spell.field(T, I), Loc));
+    return code("std::make_tuple($0)", llvm::join(Keys, ", "));
+  }
+  std::string Name = Spell.local(nullptr);
+  return code(
+      "[](const auto &$0All) { auto $0Key = [](const $1 &$0) { return "
+      "$2; }; std::vector<decltype($0Key({}))> $0Keys; for (const auto "
+      "&$0One : $0All) $0Keys.push_back($0Key($0One)); $3return "
+      "std::make_pair($0Keys.size(), $0Keys); }($4)",
+      Name, Spell.type(*T.Element), sortKey(Spell, *T.Element, Name, Loc),
+      T.K == Type::Set ? code("std::sort($0Keys.begin(), $0Keys.end()); ", Name)
+                       : "",
+      Text);
+}
+
 /// \p Test may be null for all members, and \p Image for the members as such.
 std::string Values::collect(const Expr &Source, const Type &Result,
                             const Variable *Var, const Expr *Test,
                             const Expr *Image) {
   std::string Made = local(nullptr);
+  if (const Type &T = *Source.Ty->Element;
+      Result.K == Type::List && Source.Ty->K == Type::Set &&
+      Source.K != Expr::AllValues && holdsCollection(T)) {
+    const Variable *Sorted = Ctx.create(Variable{"", Ctx.listType(&T)});
+    std::string Text = code(
+        "[](const auto &$0Set) { $1 $0($0Set.begin(), $0Set.end()); "
+        "std::sort($0.begin(), $0.end(), [](const $2 &$0A, const $2 &$0B) { "
+        "return $3 < $4; }); return $0; }($5)",
+        Made + "List", type(*Sorted->Ty), type(T),
+        sortKey(*this, T, Made + "ListA", Source.Loc),
+        sortKey(*this, T, Made + "ListB", Source.Loc), expression(Source));
+    Locals[Sorted] = Text;
+    return collect(*ExprBuilder(Ctx, Source.Loc).read(Sorted), Result, Var,
+                   Test, Image);
+  }
   std::string Loop = forAll(Source, Var, [&] {
     std::string Member = Locals[Var], Entry = Image ? typed(*Image) : Member;
     if (isSparse(Result))
