@@ -355,6 +355,25 @@ static void finishList(Module &M, Automaton &A, const AutomatonFile &File) {
   A.Shows.IsEndless = File.Format == AutomatonFormat::AUT;
 }
 
+/// The signals past the first \p NumSignals were made for propositions.
+static void warnOfNearNames(Module &M, Diagnostics &Diags, size_t NumEvents,
+                            size_t NumSignals) {
+  ArrayRef<const Signal *> Signals = M.Symbols.signals();
+  if (Signals.size() == NumSignals)
+    return;
+  SmallVector<StringRef> Known;
+  for (const Event *E : M.Symbols.events().take_front(NumEvents))
+    Known.push_back(E->Name);
+  for (const Signal *S : Signals.take_front(NumSignals))
+    Known.push_back(S->Name);
+  for (const Signal *S : Signals.drop_front(NumSignals))
+    // Any two short names are near.
+    if (std::string Hint = suggest(S->Name, Known);
+        S->Name.size() > 2 && !Hint.empty())
+      Diags.warning(S->Loc, "no file declares '" + S->Name +
+                                "', so it is a new signal" + Hint);
+}
+
 /// MemoryBuffer::dontNeedIfMmap() would do nothing with glibc.
 static void release(Diagnostics &Diags, const AutomatonFile &File) {
   const llvm::SourceMgr &Sources = Diags.sources();
@@ -402,6 +421,8 @@ Error fvs::readAutomata(Module &M, Diagnostics &Diags,
   for (auto [A, File] : Lists)
     finishList(M, *A, *File);
 
+  size_t NumEvents = M.Symbols.events().size();
+  size_t NumSignals = M.Symbols.signals().size();
   for (const AutomatonFile &File : Files) {
     unsigned Count = 0;
     if (File.Format == AutomatonFormat::HOA)
@@ -411,6 +432,7 @@ Error fvs::readAutomata(Module &M, Diagnostics &Diags,
           }))
         return E;
   }
+  warnOfNearNames(M, Diags, NumEvents, NumSignals);
   // From here on only a message reads the text, so its pages can go.
   for (const AutomatonFile &File : Files)
     release(Diags, File);
