@@ -110,11 +110,16 @@ void FlatSystem::forEachStep(Label On, StepFilter Filter,
       return;
     // The signals stay open, for the caller to compare.
     std::vector<DimId> Dims = M.Labels.support(On);
+    size_t NumDims = Dims.size();
     llvm::erase_if(Dims, [&](DimId D) {
       return dependsOn(M.Labels.describe(D),
                        [](const Signal *) { return true; });
     });
-    Label Those = M.Labels.conjoin(On, letterOf(M, Bare, Dims));
+    // A label for each step of a log would never be freed.
+    Label Those = Dims.size() != NumDims
+                      ? M.Labels.conjoin(On, letterOf(M, Bare, Dims))
+                  : holdsAt(M, On, Bare) ? TrueLabel
+                                         : FalseLabel;
     if (Those != FalseLabel)
       Visit({.Taken = Bare, .On = Those});
     return;

@@ -66,9 +66,25 @@ def peak(rounds: int) -> int:
     return int(status.split("VmHWM:")[1].split()[0])
 
 
+def peak_with_numbers(count: int) -> int:
+    with subprocess.Popen(["fvs", "monitor", "s.fvs", "--trace", "-", "--system", "Sliced"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as monitor:
+        assert monitor.stdin and monitor.stdout
+        monitor.stdin.write("".join(f"e,{n}\n" for n in range(count, -2, -1)).encode())
+        monitor.stdin.flush()
+        assert f":{count + 2}: violated".encode() in monitor.stdout.readline()
+        status = Path(f"/proc/{monitor.pid}/status").read_text()
+        monitor.communicate()
+    return int(status.split("VmHWM:")[1].split()[0])
+
+
 def memory() -> None:
     Path("s.fvs").write_text(GROWING)
     short, long = peak(20_000), peak(100_000)
+    assert long < 1.3 * short, (short, long)
+    Path("s.fvs").write_text("event e(v: int); rule Sign { never e[v < 0]; }"
+                             "machine Sliced { e* || Sign }")
+    short, long = peak_with_numbers(150_000), peak_with_numbers(400_000)
     assert long < 1.3 * short, (short, long)
 
 
