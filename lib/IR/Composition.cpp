@@ -77,7 +77,7 @@ void Composition::deriveInterface(const Alphabet &Symbols) {
 }
 
 bool fvs::stopsOnlyWhenStuck(const Unit &U) {
-  bool Result = U.Shows.IsEndless;
+  bool Result = U.Shows.IsEndless || U.Shows.KeepsGoing;
   if (const auto *Whole = dyn_cast<Composition>(&U))
     Whole->Root.forEachReference([&](const Term &T) {
       Result = Result || stopsOnlyWhenStuck(*T.Target);

@@ -102,6 +102,8 @@ void Printer::printInterface(raw_ostream &OS, const Interface &Shows) {
   PrintEvents("observable", Shows.Observable);
   if (Shows.IsEndless)
     OS << "  endless\n";
+  if (Shows.KeepsGoing)
+    OS << "  keeps_going\n";
   for (const Example &E : Shows.Examples) {
     Scope Params(*this);
     OS << (E.IsValid ? "  valid " : "  invalid ")

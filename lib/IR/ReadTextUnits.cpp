@@ -21,6 +21,7 @@ void Reader::readInterface(Interface &Shows) {
   ReadEvents("offers", Shows.Offers);
   ReadEvents("observable", Shows.Observable);
   Shows.IsEndless = accept("endless");
+  Shows.KeepsGoing = accept("keeps_going");
   while (Tok.is("valid") || Tok.is("invalid")) {
     Scope Params(*this);
     Example &E = Shows.Examples.emplace_back();

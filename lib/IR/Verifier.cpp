@@ -148,7 +148,7 @@ void Verifier::checkDeclarations() {
 void Verifier::checkInterface(const Unit &U) {
   const Interface &I = U.Shows;
   require(U.isSystem() || (I.Offers.empty() && I.Observable.empty() &&
-                           !I.IsEndless && I.Examples.empty()),
+                           !I.IsEndless && !I.KeepsGoing && I.Examples.empty()),
           U.Loc, "only a system has an interface");
   const Event *Previous = nullptr;
   for (const Event *E : I.Offers) {

@@ -2,6 +2,7 @@
 
 #include "fvs/Transforms/Explore.h"
 #include "fvs/Engine/StateSpace.h"
+#include "fvs/IR/Composition.h"
 
 using namespace fvs;
 using Note = StateSpace::Note;
@@ -202,6 +203,7 @@ fvs::explore(Module &M, const Unit &U, Budget &Limits, unsigned Threads) {
   Result->Name = U.Name;
   Result->Loc = U.Loc;
   Result->Shows = U.Shows;
+  Result->Shows.KeepsGoing = stopsOnlyWhenStuck(U) && !U.Shows.IsEndless;
   if (Error E = Flattener(**Space, *Result).run(Limits))
     return E;
   return Result;

@@ -2,6 +2,7 @@
 
 #include "fvs/Transforms/Hyperstates.h"
 #include "fvs/Engine/Models.h"
+#include "fvs/IR/Composition.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
@@ -135,6 +136,8 @@ std::unique_ptr<Automaton> HyperstateSearch::abstraction() const {
   Result->Name = Sys.unit().Name;
   Result->Loc = Sys.unit().Loc;
   Result->Shows = Sys.unit().Shows;
+  Result->Shows.KeepsGoing =
+      stopsOnlyWhenStuck(Sys.unit()) && !Result->Shows.IsEndless;
   Graph &G = Result->G;
   G.Accept = Acceptance::all();
 

@@ -40,6 +40,9 @@ struct Interface {
   std::vector<const Event *> Observable;
   /// Every state is final, but it does not stop while it can go on.
   bool IsEndless = false;
+  /// It stops in a final state only when no step is left, like the machine with
+  /// an endless operand that it was made of.
+  bool KeepsGoing = false;
   std::vector<Example> Examples;
 };
 
