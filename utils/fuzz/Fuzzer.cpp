@@ -34,7 +34,7 @@ struct Run : Compilation {
   Error load(const std::string &Path) {
     Options.Files = {Path};
     Error E = loadFiles(*this);
-    // Reading DOT writes a file; see save().
+    // Reading DOT puts LLVM's crash handlers in place of libFuzzer's.
     llvm::sys::unregisterHandlers();
     return E;
   }
@@ -45,9 +45,9 @@ struct Run : Compilation {
 static std::string save(const Twine &Name, StringRef Text) {
   static std::unique_ptr<Workspace> Folder =
       llvm::cantFail(Workspace::create());
-  llvm::cantFail(Folder->write(Name.str(), Text));
-  // Writing a file put LLVM's crash handlers in place of libFuzzer's.
-  llvm::sys::unregisterHandlers();
+  // writeFile() would add to a list that LLVM never shortens.
+  std::error_code Ignored;
+  llvm::raw_fd_ostream(Folder->path(Name.str()), Ignored) << Text;
   return Folder->path(Name.str());
 }
 
