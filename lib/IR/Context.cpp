@@ -40,8 +40,8 @@ const Type *Context::mapType(const Type *Key, const Type *Element) {
 
 Value Context::opaque(StringRef Text) {
   auto [Entry, IsNew] = TextIds.try_emplace(Text, Texts.size());
-  if (Sweeper *Sweeps = IsNew ? Sweeper::of(*this) : nullptr)
-    Entry->second = Sweeps->addText(Entry->getKey(), Texts, TextIds);
+  if (IsNew && Sweeps)
+    Entry->second = Sweeps->addText(Entry->getKey());
   else if (IsNew)
     Texts.push_back(Entry->getKey());
   return Entry->second;
@@ -71,8 +71,8 @@ Value Context::tuple(ArrayRef<Value> Parts) {
     return 0;
   if (auto It = TupleIds.find(Parts); It != TupleIds.end())
     return It->second;
-  if (Sweeper *Sweeps = Sweeper::of(*this))
-    return Sweeps->addTuple(Parts, Tuples, TupleIds);
+  if (Sweeps)
+    return Sweeps->addTuple(Parts);
   Tuples.push_back(copy(Parts));
   return TupleIds[Tuples.back()] = Tuples.size() - 1;
 }

@@ -1,30 +1,11 @@
 //===- Sweeper.cpp - Taking back values that are no longer used -----------===//
 
 #include "fvs/IR/Sweeper.h"
-#include <atomic>
 
 using namespace fvs;
 
 /// The words that a value takes in the Context's tables.
 static constexpr size_t Overhead = 8;
-
-static std::atomic<const Context *> Swept;
-static Sweeper *Attached;
-
-Sweeper &Sweeper::attach(Context &Ctx) {
-  Attached = Ctx.create<Sweeper>();
-  Swept = &Ctx;
-  return *Attached;
-}
-
-void Sweeper::detach() {
-  if (Attached == this)
-    Swept = nullptr;
-}
-
-Sweeper *Sweeper::of(const Context &Ctx) {
-  return Swept == &Ctx ? Attached : nullptr;
-}
 
 template <typename T>
 static Value store(T Item, std::vector<T> &All, std::vector<Value> &Free) {
@@ -38,50 +19,41 @@ static Value store(T Item, std::vector<T> &All, std::vector<Value> &Free) {
   return Id;
 }
 
-Value Sweeper::addTuple(ArrayRef<Value> Parts,
-                        std::vector<ArrayRef<Value>> &All,
-                        llvm::DenseMap<ArrayRef<Value>, Value> &Ids) {
-  if (!std::exchange(Tuples, &All))
-    FirstTuple = All.size();
-  TupleIds = &Ids;
+Value Sweeper::addTuple(ArrayRef<Value> Parts) {
   Size += Overhead + Parts.size();
-  Value Id = store<ArrayRef<Value>>(Parts.copy(Arena), All, FreeTuples);
-  return Ids[All[Id]] = Id;
+  Value Id = store<ArrayRef<Value>>(Parts.copy(Arena), Ctx.Tuples, FreeTuples);
+  return Ctx.TupleIds[Ctx.Tuples[Id]] = Id;
 }
 
-Value Sweeper::addText(StringRef Text, std::vector<StringRef> &All,
-                       llvm::StringMap<Value> &Ids) {
-  if (!std::exchange(Texts, &All))
-    FirstText = All.size();
-  TextIds = &Ids;
+Value Sweeper::addText(StringRef Text) {
   Size += Overhead + Text.size() / sizeof(Value);
-  return store(Text, All, FreeTexts);
+  return store(Text, Ctx.Texts, FreeTexts);
 }
 
 void Sweeper::sweepTuples(const llvm::BitVector &IsReached) {
   llvm::BumpPtrAllocator Old = std::exchange(Arena, {});
   FreeTuples.clear();
-  for (size_t Id : llvm::seq(FirstTuple, Tuples->size())) {
-    ArrayRef<Value> &Parts = (*Tuples)[Id];
+  for (size_t Id : llvm::seq(FirstTuple, Ctx.Tuples.size())) {
+    ArrayRef<Value> &Parts = Ctx.Tuples[Id];
     Parts = IsReached[Id] ? Parts.copy(Arena) : ArrayRef<Value>();
     if (Parts.empty())
       FreeTuples.push_back(Id);
     else
       Size += Overhead + Parts.size();
   }
-  TupleIds->clear();
-  for (auto [Id, Parts] : llvm::enumerate(*Tuples))
+  Ctx.TupleIds.clear();
+  for (auto [Id, Parts] : llvm::enumerate(Ctx.Tuples))
     if (!Parts.empty())
-      (*TupleIds)[Parts] = Id;
+      Ctx.TupleIds[Parts] = Id;
 }
 
 void Sweeper::sweepTexts(const llvm::BitVector &IsReached) {
-  for (size_t Id : llvm::seq(FirstText, Texts->size())) {
-    StringRef &Text = (*Texts)[Id];
+  for (size_t Id : llvm::seq(FirstText, Ctx.Texts.size())) {
+    StringRef &Text = Ctx.Texts[Id];
     if (IsReached[Id]) {
       Size += Overhead + Text.size() / sizeof(Value);
     } else if (Text.data()) {
-      TextIds->erase(std::exchange(Text, {}));
+      Ctx.TextIds.erase(std::exchange(Text, {}));
       FreeTexts.push_back(Id);
     }
   }
@@ -89,8 +61,8 @@ void Sweeper::sweepTexts(const llvm::BitVector &IsReached) {
 
 void Sweeper::sweep(std::vector<Value> Roots) {
   llvm::append_range(Roots, Kept);
-  size_t NumTuples = Tuples ? Tuples->size() : 0;
-  llvm::BitVector IsReached(std::max(NumTuples, Texts ? Texts->size() : 0));
+  size_t NumTuples = Ctx.Tuples.size();
+  llvm::BitVector IsReached(std::max(NumTuples, Ctx.Texts.size()));
   while (!Roots.empty()) {
     uint64_t Word = Roots.back();
     Roots.pop_back();
@@ -98,11 +70,9 @@ void Sweeper::sweep(std::vector<Value> Roots) {
       continue;
     IsReached.set(Word);
     if (Word >= FirstTuple && Word < NumTuples)
-      llvm::append_range(Roots, (*Tuples)[Word]);
+      llvm::append_range(Roots, Ctx.Tuples[Word]);
   }
   Size = Kept.size();
-  if (Tuples)
-    sweepTuples(IsReached);
-  if (Texts)
-    sweepTexts(IsReached);
+  sweepTuples(IsReached);
+  sweepTexts(IsReached);
 }

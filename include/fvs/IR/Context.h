@@ -16,6 +16,8 @@
 
 namespace fvs {
 
+class Sweeper;
+
 class Context {
 public:
   /// The most values that anything lists one by one.
@@ -102,6 +104,8 @@ public:
   std::string str(const Type &T, Value V);
 
 private:
+  friend class Sweeper;
+
   std::vector<Value> listValues(const Type &T);
   std::vector<Value> listOpaque(const Type &T);
   void printMap(raw_ostream &OS, const Type &T, Value V);
@@ -116,6 +120,8 @@ private:
   llvm::DenseMap<ArrayRef<Value>, Value> TupleIds;
   std::vector<ArrayRef<Value>> Tuples;
   llvm::DenseMap<const Type *, ArrayRef<Value>> Listed;
+  /// If set, it numbers the new tuples and names, and may take them back.
+  Sweeper *Sweeps = nullptr;
 };
 
 } // namespace fvs

@@ -17,16 +17,22 @@ namespace fvs {
 
 class Sweeper {
 public:
+  explicit Sweeper(Context &Ctx)
+      : Ctx(Ctx), FirstTuple(Ctx.Tuples.size()), FirstText(Ctx.Texts.size()) {}
+
   /// Makes a sweeper that owns the values that \p Ctx makes from now on, until
-  /// detach(). A process has one at a time.
-  static Sweeper &attach(Context &Ctx);
-  void detach();
-  /// Null if \p Ctx has none.
-  static Sweeper *of(const Context &Ctx);
+  /// detach() or the next attach().
+  static Sweeper &attach(Context &Ctx) {
+    return *(Ctx.Sweeps = Ctx.create(Sweeper(Ctx)));
+  }
+  void detach() {
+    if (Ctx.Sweeps == this)
+      Ctx.Sweeps = nullptr;
+  }
   /// Makes \p Values last as long as \p Ctx.
   static void keep(Context &Ctx, ArrayRef<Value> Values) {
-    if (Sweeper *Own = of(Ctx))
-      llvm::append_range(Own->Kept, Values);
+    if (Ctx.Sweeps)
+      llvm::append_range(Ctx.Sweeps->Kept, Values);
   }
 
   /// About how many words its values take.
@@ -34,22 +40,16 @@ public:
   /// Takes back every value that is no part of \p Roots.
   void sweep(std::vector<Value> Roots);
 
-  /// For the Context, which lends its tables: these number a new value.
-  Value addTuple(ArrayRef<Value> Parts, std::vector<ArrayRef<Value>> &All,
-                 llvm::DenseMap<ArrayRef<Value>, Value> &Ids);
-  Value addText(StringRef Text, std::vector<StringRef> &All,
-                llvm::StringMap<Value> &Ids);
+  /// For the Context: these number a new value.
+  Value addTuple(ArrayRef<Value> Parts);
+  Value addText(StringRef Text);
 
 private:
   void sweepTuples(const llvm::BitVector &IsReached);
   void sweepTexts(const llvm::BitVector &IsReached);
 
-  /// Null until there is a value of that kind.
-  std::vector<ArrayRef<Value>> *Tuples = nullptr;
-  llvm::DenseMap<ArrayRef<Value>, Value> *TupleIds = nullptr;
-  std::vector<StringRef> *Texts = nullptr;
-  llvm::StringMap<Value> *TextIds = nullptr;
-  size_t FirstTuple = SIZE_MAX, FirstText = 0, Size = 0;
+  Context &Ctx;
+  size_t FirstTuple, FirstText, Size = 0;
   std::vector<Value> Kept, FreeTuples, FreeTexts;
   llvm::BumpPtrAllocator Arena;
 };
