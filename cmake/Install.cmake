@@ -14,7 +14,9 @@ install(EXPORT FVSTools NAMESPACE FVS:: DESTINATION ${package_dir})
 install(EXPORT FVSLibraries NAMESPACE FVS:: DESTINATION ${package_dir})
 
 install(DIRECTORY include/fvs TYPE INCLUDE)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md environment.yml TYPE DOC)
+install(FILES lib/Frontend/Patterns.fvs
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/lib/Frontend)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE)
 foreach(tool fvs fvs-opt)
