@@ -69,7 +69,8 @@ static void joinLinks(std::vector<Token> &Tokens) {
   }
   Tokens.erase(std::unique(Tokens.begin(), Tokens.end(),
                            [](const Token &A, const Token &B) {
-                             return A.is("-[") && A.Text.end() == B.Text.end();
+                             return A.is("-[") && B.is("[") &&
+                                    A.Text.end() == B.Text.end();
                            }),
                Tokens.end());
 }
