@@ -1,6 +1,7 @@
 //===- PVS.cpp - Writing and checking PVS theories ------------------------===//
 
 #include "fvs/Driver/PVS.h"
+#include "fvs/Check/CheckSystem.h"
 #include "fvs/Driver/Check.h"
 #include "fvs/Support/Process.h"
 #include "fvs/Target/PVS/PVS.h"
@@ -9,6 +10,33 @@
 #include "llvm/Support/Path.h"
 
 using namespace fvs;
+
+static constexpr uint64_t MaxConsistencyStates = 20000;
+
+/// Every theorem is true of a system with no run, so a short search looks for
+/// one. As in the native engine, only assumptions make success worth a word.
+static std::vector<Finding> checkConsistency(Compilation &C,
+                                             CheckRequest Request) {
+  Request.Only = CheckKind::Consistency;
+  bool IsAssuming = llvm::any_of(Request.AllRules, [](const Unit *U) {
+    return U->Purpose == Role::Assumption;
+  });
+  Budget Limits = C.Limits;
+  Limits.MaxStates = std::min(Limits.MaxStates, MaxConsistencyStates);
+  Limits.ShowProgress = false;
+  std::vector<Finding> All;
+  for (const Unit *U : Request.Systems) {
+    Finding F = {.Kind = CheckKind::Consistency, .System = U->Name.str()};
+    // A theory can have what no search can list; the verdict is then unknown.
+    llvm::consumeError(checkSystem(C.M, *U, Request, Limits, /*Threads=*/1,
+                                   [&](const Finding &Found) { F = Found; }));
+    if (F.Result == Verdict::Unknown)
+      F.Detail = "a short search found no run that the assumptions allow";
+    if (IsAssuming || F.Result == Verdict::Fails)
+      All.push_back(std::move(F));
+  }
+  return All;
+}
 
 Error fvs::emitPVS(Compilation &C, const EmitOptions &Options,
                    raw_ostream &OS) {
@@ -23,11 +51,19 @@ Error fvs::emitPVS(Compilation &C, const EmitOptions &Options,
   if (!Claims)
     return Claims.takeError();
   C.Limits.clearProgress();
+  for (const Finding &F : checkConsistency(C, Request))
+    if (F.Result != Verdict::Holds)
+      C.Diags.warning(Location(), "the theorems about '" + F.System +
+                                      "' may be vacuous: " + F.Detail);
   for (const PVSClaim &Claim : *Claims) {
     const Finding &F = Claim.Outcome;
     if (Claim.IsConjecture)
       C.Diags.warning(Location(), Claim.Theory + "." + Claim.Formula +
                                       " is a CONJECTURE: " + F.Detail);
+    else if (Claim.Formula.empty() && F.Kind == CheckKind::Error)
+      C.Diags.warning(Location(), "no theorem about '" + F.System +
+                                      "' covers errors in '" + F.Name +
+                                      "': " + F.Detail);
     else if (Claim.Formula.empty())
       C.Diags.warning(Location(), "'" + F.Name + "' is not stated for '" +
                                       F.System + "': " + F.Detail);
@@ -105,6 +141,8 @@ Error fvs::checkWithPVS(Compilation &C, const CheckRequest &Request,
       writePVS(C.M, Request, {.Stalls = true}, C.Limits, OS);
   if (!Claims)
     return Claims.takeError();
+  if (Request.wants(CheckKind::Consistency))
+    llvm::for_each(checkConsistency(C, Request), Report);
 
   // PVS would reuse what an earlier run left beside the file.
   Expected<std::unique_ptr<Workspace>> Folder = Workspace::create();
@@ -130,13 +168,20 @@ Error fvs::checkWithPVS(Compilation &C, const CheckRequest &Request,
                               : "PVS reports " + Claim.Formula + " as '" +
                                     Said.str() + "'";
     }
-    if (F.Kind == CheckKind::Error)
+    if (F.Result == Verdict::Fails)
+      F.Detail = "PVS proves " + Claim.Formula +
+                 (F.Witness ? " from these steps"
+                            : "; the native engine can show a run");
+    if (F.Kind == CheckKind::Error && F.Name.empty())
       MayFail[F.System] = F.Result != Verdict::Holds;
   }
   for (PVSClaim &Claim : *Claims) {
     Finding &F = Claim.Outcome;
-    // A rule's theorem is about the runs that meet no error.
-    if (F.Kind == CheckKind::Rule && F.Result == Verdict::Holds &&
+    // A rule's theorem is about the runs that meet no error. Where --only
+    // leaves the error out, nothing else would tell of it.
+    bool NeedsWholeRuns = F.Kind == CheckKind::Rule ||
+                          (Request.Only && F.Kind != CheckKind::Example);
+    if (NeedsWholeRuns && F.Result == Verdict::Holds &&
         MayFail.lookup(F.System)) {
       F.Result = Verdict::Unknown;
       F.Detail = "the system may reach an error";

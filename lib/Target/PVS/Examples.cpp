@@ -28,6 +28,7 @@ public:
 
 private:
   std::unique_ptr<StateGraph> holdsAlways(const Expr *Claim);
+  const Expr *declared() const;
   Question question() const;
   StringRef goal() const {
     return X.IsPrefix ? "LAMBDA t: NOT error?(t)" : "final?";
@@ -74,8 +75,22 @@ Sentence::Sentence(Prover &P, const Example &X, ArrayRef<const Expr *> Values)
   Matches = L.some(Open, L.all(Tests));
 }
 
-std::string Sentence::statement(bool IsMatched) {
+/// That the opaque parameters have values for which the system has steps.
+const Expr *Sentence::declared() const {
   SmallVector<const Expr *> Tests;
+  for (const Variable *V : Params) {
+    if (!P.Sys.IsListed || V->Ty->K != Type::Opaque || !L.Ctx.canList(*V->Ty))
+      continue;
+    SmallVector<const Expr *> Options;
+    for (Value Name : L.Ctx.allValues(*V->Ty))
+      Options.push_back(L.equal(L.read(V), L.constant(V->Ty, Name)));
+    Tests.push_back(L.any(Options));
+  }
+  return L.all(Tests);
+}
+
+std::string Sentence::statement(bool IsMatched) {
+  SmallVector<const Expr *> Tests = {declared()};
   for (const Variable *V : Params)
     Tests.push_back(L.typed(L.read(V), *V->Ty));
   const Expr *Typing = L.all(Tests);
@@ -85,6 +100,7 @@ std::string Sentence::statement(bool IsMatched) {
 }
 
 std::unique_ptr<StateGraph> Sentence::holdsAlways(const Expr *Claim) {
+  Claim = L.any({L.negate(declared()), Claim});
   Question Q = {.Params = Params, .Claim = Claim};
   auto Try = [&]() -> std::unique_ptr<StateGraph> {
     auto G = StateGraph::cases(P.Sys, Q, false);
@@ -269,7 +285,16 @@ static void proveExample(Prover &P, const Example &X) {
 }
 
 void pvs::proveExamples(Prover &P) {
-  for (const Example &X : P.Sys.Source.Shows.Examples)
-    if (P.wants(CheckKind::Example, X.Name))
-      proveExample(P, X);
+  for (const Example &X : P.Sys.Source.Shows.Examples) {
+    if (!P.wants(CheckKind::Example, X.Name))
+      continue;
+    proveExample(P, X);
+    Finding &F = P.Claims.back().Outcome;
+    bool IsUnmatched =
+        F.Result == (X.IsValid ? Verdict::Fails : Verdict::Holds);
+    if (IsUnmatched && P.Sys.canFail() && !P.excludesErrors()) {
+      F.Result = Verdict::Unknown;
+      F.Detail = "an error may be what stops its steps";
+    }
+  }
 }

@@ -184,8 +184,9 @@ static void proveByInduction(Prover &P, const StateClaim &C,
                         "(inst -1 \"s\") (bddsimp)"));
 }
 
-static bool refute(Prover &P, const StateClaim &C) {
-  const Expr *Fails = P.Sys.L.negate(C.Holds);
+/// A state in which \p Fault holds, if that is given, refutes nothing.
+static bool refute(Prover &P, const StateClaim &C, const Expr *Fault) {
+  const Expr *Fails = P.Sys.L.negate(P.Sys.L.any({Fault, C.Holds}));
   std::optional<uint32_t> Goal;
   auto IsGoal = [&](StateGraph &G, uint32_t N) {
     if ((!C.IsDeadlock || G.Nodes[N].IsStuck) && G.holdsAt(N, Fails))
@@ -246,13 +247,18 @@ static const Expr *errorFree(Model &Sys) {
   return Logic::isFalse(Fault) ? nullptr : Sys.L.negate(Fault);
 }
 
-bool Prover::excludesErrors() {
+static bool isUnreachable(Model &Sys, const Expr *Test) {
   StateClaim C;
-  C.Instance = errorFree(Sys);
+  C.Instance = Sys.L.negate(Test);
   std::string Reason;
+  return Logic::isFalse(Test) || cover(Sys, C, Reason) ||
+         findInductive(Sys, C.Instance);
+}
+
+bool Prover::excludesErrors() {
   if (!ExcludesErrors)
     ExcludesErrors =
-        !C.Instance || cover(Sys, C, Reason) || findInductive(Sys, C.Instance);
+        isUnreachable(Sys, Sys.L.any({Sys.isError(), Sys.StateFault}));
   return *ExcludesErrors;
 }
 
@@ -262,7 +268,8 @@ void pvs::proveInvariants(Prover &P) {
   const Expr *IsError = Sys.isError();
   std::vector<StateClaim> Shared;
   auto Add = [&](CheckKind Kind, StringRef Name, StringRef Test,
-                 const Expr *Holds, const Expr *Own = nullptr) {
+                 const Expr *Holds, const Expr *Own = nullptr,
+                 const Expr *Fault = nullptr) {
     std::string Whole = cat(
         Sys.canFail() && Kind != CheckKind::Error ? "error?(s) OR " : "", Test);
     StateClaim C = {
@@ -282,9 +289,11 @@ void pvs::proveInvariants(Prover &P) {
     Offence Wanted = {.AtStart = Kind == CheckKind::Error};
     (C.IsDeadlock ? Wanted.End : Wanted.Arrive) =
         L.any({L.negate(Holds), Wanted.AtStart ? L.next(IsError) : nullptr});
-    if (P.MayExcuse ? !proveByAutomaton(P, Kind, Name.str(), Wanted, Reason)
-                    : !refute(P, C))
-      P.conjectured(C.About, Reason);
+    bool MayErr = Fault && !isUnreachable(Sys, Fault);
+    if (P.MayExcuse
+            ? MayErr || !proveByAutomaton(P, Kind, Name.str(), Wanted, Reason)
+            : !refute(P, C, Fault))
+      P.conjectured(C.About, MayErr ? "evaluating it may be an error" : Reason);
   };
 
   const Expr *Fault = L.any(Sys.StateFault), *IsFree = errorFree(Sys);
@@ -302,13 +311,15 @@ void pvs::proveInvariants(Prover &P) {
     Add(CheckKind::Deadlock, "NoDeadlock",
         cat(IsEndless ? "" : "final?(s) OR ", HasStep), L.any(Excuses));
   }
-  for (const Invariant &I : Sys.Invariants) {
+  for (auto [I, OwnFault] :
+       llvm::zip_equal(Sys.Invariants, Sys.InvariantFaults)) {
     if (!P.wants(CheckKind::Invariant, I.Name))
       continue;
     std::string Test = P.Text.Ids.global(I.Name) + "?(s)";
     P.Definitions.blank();
     P.Definitions.declare(cat(Test, ": bool = ", P.Text.expr(I.Holds)));
-    Add(CheckKind::Invariant, I.Name, Test, L.any({IsError, I.Holds}), I.Holds);
+    Add(CheckKind::Invariant, I.Name, Test, L.any({IsError, I.Holds}), I.Holds,
+        OwnFault);
   }
 
   std::string Reason;

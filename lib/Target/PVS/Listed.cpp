@@ -42,6 +42,7 @@ private:
   const Expr *ofCopy(const Copy &C, const Twine &Name, const Type *T,
                      const Expr *E);
   const Expr *restate(Copy &C, const Expr *E);
+  const Expr *invariantFault(StringRef Name);
   void addInvariants();
   Error addSignals();
   bool isMarkedAlike(MarkSet Marks) const;
@@ -172,6 +173,21 @@ const Expr *Lister::restate(Copy &C, const Expr *E) {
   return L.make(E->K, E->Ty, Ops);
 }
 
+/// The states in which an invariant of that name cannot be evaluated.
+const Expr *Lister::invariantFault(StringRef Name) {
+  llvm::BitVector Faulty(Space.size());
+  for (auto [Index, I] : llvm::enumerate(Running.invariants()))
+    for (const StateSpace::Note &N : Space.notes())
+      if (N.K == StateSpace::Note::Fault && N.Invariant == Index &&
+          I.Name == Name)
+        Faulty.set(N.At);
+  if (Faulty.none())
+    return L.boolean(false);
+  StateId S = 0;
+  return ofState(Name + "_error", L.Ctx.boolType(),
+                 [&](const State &) { return Faulty.test(S++); });
+}
+
 void Lister::addInvariants() {
   // Two operands may each have an invariant of one name.
   llvm::MapVector<StringRef, SmallVector<const Expr *, 1>> Claims;
@@ -209,8 +225,12 @@ void Lister::addInvariants() {
                   [&, Which = Index](const State &S) {
                     return Running.invariant(Which, S).Val;
                   }));
-  for (const auto &[Name, Parts] : Claims)
+  for (auto &[Name, Parts] : Claims) {
+    const Expr *Fault = invariantFault(Name);
+    Parts.insert(Parts.begin(), L.negate(Fault));
     Sys.Invariants.push_back({Name, {}, L.all(Parts)});
+    Sys.InvariantFaults.push_back(Fault);
+  }
 }
 
 Error Lister::addSignals() {
@@ -335,6 +355,7 @@ Expected<Model> Model::listed(Module &M, const Unit &U,
   if (!(*Space)->isComplete())
     return limitError("it has too many states to list");
   Model Sys(M, U, Allowed);
+  Sys.IsListed = true;
   if (Error E = Lister(Sys, **Space).run())
     return E;
   Sys.addGhosts(Ghosts);

@@ -289,6 +289,7 @@ Expected<Model> Model::of(Module &M, const GuardedAutomaton &A,
     I.Holds = L.all({L.negate(L.fault(Holds)), Holds});
     Sys.StateFault = L.any({Sys.StateFault, L.fault(Holds)});
     Sys.Invariants.push_back(I);
+    Sys.InvariantFaults.push_back(L.fault(Holds));
   }
   for (const Fairness &F : A.Fair) {
     for (const Variable *Param : F.Params)

@@ -104,7 +104,12 @@ public:
   bool HasAcceptance = false;
   /// Whether the system has fairness that Fair does not state.
   bool LacksFairness = false;
+  /// Whether each place is a state that the search has found.
+  bool IsListed = false;
+  /// Each is false where it is an error, and InvariantFaults says where that
+  /// is.
   std::vector<Invariant> Invariants;
+  std::vector<const Expr *> InvariantFaults;
   /// When an invariant, a signal or the test for a final state is an error; may
   /// be null.
   const Expr *StateFault = nullptr;

@@ -16,8 +16,6 @@ Prover::Prover(Model &Sys, const CheckRequest &Request, PVSOptions Options,
     : Sys(Sys), Request(Request), Options(Options), Text(Sys),
       TheoryNames(TheoryNames), First(First), ModelName(nameProof("model")),
       TheoremsName(nameProof("theorems")) {
-  if (First)
-    FaultyRule = First->FaultyRule;
   llvm::copy_if(Request.AllRules, std::back_inserter(Assumptions),
                 [](const Unit *U) { return U->Purpose == Role::Assumption; });
 }
@@ -40,9 +38,10 @@ void Prover::proved(const Subject &S, StringRef Script) {
   Theorems.emplace_back().blank();
   PVSClaim &Claim = state(S, S.Name, "THEOREM", S.Formula);
   Claim.Outcome.Result = Verdict::Holds;
-  if (S.Kind == CheckKind::Error && !FaultyRule.empty()) {
+  if (S.Kind != CheckKind::Example && !FaultyAssumption.empty()) {
     Claim.Outcome.Result = Verdict::Unknown;
-    Claim.Outcome.Detail = "a label of " + FaultyRule + " may be an error";
+    Claim.Outcome.Detail =
+        cat("the assumption ", FaultyAssumption, " may meet an error");
   }
   Theorems.back().proof(Claim.Formula, cat("(then ", Script, ")"));
 }
@@ -66,7 +65,9 @@ void Prover::conjectured(const Subject &S, StringRef Reason) {
 
 void Prover::unstated(CheckKind Kind, StringRef Name, StringRef Reason) {
   Theorems.emplace_back().blank();
-  Theorems.back().comment(cat(Name, " is not stated: ", Reason, "."));
+  Theorems.back().comment(
+      cat(Kind == CheckKind::Error ? "Freedom from errors of " : "", Name,
+          " is not stated: ", Reason, "."));
   Claims.push_back({{.Kind = Kind,
                      .Name = Name.str(),
                      .System = Sys.Source.Name.str(),
@@ -105,15 +106,14 @@ static bool isOpen(const PVSClaim &C) {
 }
 
 static bool isAbout(const PVSClaim &C, CheckKind Kind, StringRef Name) {
-  return C.Outcome.Kind == Kind &&
-         (Kind < CheckKind::Invariant || C.Outcome.Name == Name);
+  return C.Outcome.Kind == Kind && C.Outcome.Name == Name;
 }
 
 bool Prover::wants(CheckKind Kind, StringRef Name) const {
-  // No verdict on a rule stands if there can be an error.
+  // Other verdicts may not stand if there can be an error.
   if (!First)
     return Request.wants(Kind) ||
-           (Kind == CheckKind::Error && Request.wants(CheckKind::Rule));
+           (Kind == CheckKind::Error && Request.Only != CheckKind::Example);
   return llvm::any_of(First->Claims, [&](const PVSClaim &C) {
     return isOpen(C) && isAbout(C, Kind, Name);
   });

@@ -70,8 +70,8 @@ public:
   bool MayExcuse = false;
   /// Whether a theory imports those of Watchers.pvs.
   bool NeedsWatchers = false;
-  /// A rule with no theorem, one of whose labels may be an error.
-  std::string FaultyRule;
+  /// An assumption that may meet an error, and so cut any run short.
+  std::string FaultyAssumption;
 
 private:
   PVSClaim &state(const Subject &S, StringRef Name, StringRef Kind,
@@ -116,6 +116,9 @@ void proveInvariants(Prover &P);
 /// An inductive invariant that implies \p Claim, made of it, other invariants
 /// and bounds on the numbers; null if there is none.
 const Expr *findInductive(Model &Sys, const Expr *Claim);
+/// Whether a label or a ghost of \p Group may be an error on some run. A
+/// theory's functions are total, so its theorems would not tell.
+bool mayErr(Model &Sys, const RuleGroup &Group);
 void proveRules(Prover &P);
 
 } // namespace fvs::pvs

@@ -7,6 +7,9 @@
 using namespace fvs;
 using namespace fvs::pvs;
 
+static constexpr StringRef FaultyLabel =
+    "a label or a ghost of it may be an error";
+
 /// Whether some event meets \p Label, whatever came before.
 static bool canHappen(const Expr *Label) {
   auto FixesArgument = [](const Expr *E) {
@@ -198,9 +201,6 @@ static bool proveOverPositions(Prover &P, const RuleText &RT,
       P.rollBack(Before);
     return P.excludesErrors();
   }
-  for (const RuleText::LabelText &Label : RT.Labels)
-    if (!Logic::isFalse(P.Sys.L.fault(Label.Test)))
-      P.FaultyRule = RT.R.Name;
   P.rollBack(Before);
   bool IsInfinite = RT.R.Purpose != Role::Rule;
   bool IsAssuming = !P.Assumptions.empty();
@@ -240,13 +240,13 @@ static void proveNoLivelock(Prover &P, Texts Premises) {
 /// \p Members is empty if the rules cannot be stated over positions.
 static void proveGroup(Prover &P, const RuleGroup &Group,
                        ArrayRef<const RuleText *> Members,
-                       const Texts &Premises, ArrayRef<Promise> Promises) {
+                       const Texts &Premises, ArrayRef<Promise> Promises,
+                       bool MayErr) {
   Prover::Subject About = {CheckKind::Rule, Group.Rules[0]->Name.str()};
-  std::string FaultyBefore = P.FaultyRule;
   if (!Members.empty() && Members[0]->Free.empty()) {
     const RuleText &RT = *Members[0];
     About.Formula = everyInstance(RT, {"r: Run"}, Premises, conclusionOf(RT));
-    if (proveOverPositions(P, RT, About, Promises))
+    if (!MayErr && proveOverPositions(P, RT, About, Promises))
       return;
   } else if (!Members.empty()) {
     About.Formula = stateGroup(Members, Premises);
@@ -254,12 +254,10 @@ static void proveGroup(Prover &P, const RuleGroup &Group,
   Texts Names;
   for (const Unit *U : Group.Rules)
     Names.push_back(U->Name.str());
-  std::string Reason;
-  if (proveByAutomaton(P, About.Kind, Names, {.Rules = &Group}, Reason)) {
-    // Its labels can meet only the errors of signals, which NoError covers.
-    P.FaultyRule = FaultyBefore;
+  std::string Reason = FaultyLabel.str();
+  if (!MayErr &&
+      proveByAutomaton(P, About.Kind, Names, {.Rules = &Group}, Reason))
     return;
-  }
   for (const std::string &Name : Names) {
     About.Name = Name;
     if (Members.empty())
@@ -269,15 +267,30 @@ static void proveGroup(Prover &P, const RuleGroup &Group,
   }
 }
 
+/// Gives whether \p Group may meet an error; if so, that check is left open.
+static bool noteErrors(Prover &P, const RuleGroup &Group) {
+  if (!mayErr(P.Sys, Group))
+    return false;
+  if (!P.isSecond())
+    P.unstated(CheckKind::Error, Group.Rules[0]->Name, FaultyLabel);
+  return true;
+}
+
 void pvs::proveRules(Prover &P) {
   defineFairness(P);
+  for (const RuleGroup &Group : groupByGhosts(P.Sys.M, P.Assumptions))
+    if (noteErrors(P, Group)) {
+      P.FaultyAssumption = Group.Rules[0]->Name;
+      P.MayExcuse = true;
+    }
   std::deque<RuleText> All;
   Texts Assumed;
   std::vector<Promise> Promises;
   std::vector<const Unit *> Judged;
   for (const Unit *U : P.Request.AllRules) {
     if (U->Purpose != Role::Assumption) {
-      if (P.wants(CheckKind::Rule, U->Name) &&
+      if ((P.wants(CheckKind::Rule, U->Name) ||
+           P.Request.Only == CheckKind::Error) &&
           llvm::is_contained(P.Request.Rules, U))
         Judged.push_back(U);
       continue;
@@ -303,11 +316,14 @@ void pvs::proveRules(Prover &P) {
       P.wants(CheckKind::Livelock))
     proveNoLivelock(P, Premises);
   for (const RuleGroup &Group : groupByGhosts(P.Sys.M, Judged)) {
+    bool MayErr = noteErrors(P, Group);
+    if (!P.Request.wants(CheckKind::Rule))
+      continue;
     SmallVector<const RuleText *> Members;
     if (llvm::all_of(Group.Rules,
                      [&](const Unit *U) { return hasPositions(P.Sys, *U); }))
       for (const Unit *U : Group.Rules)
         Members.push_back(&All.emplace_back(P, cast<Rule>(*U)));
-    proveGroup(P, Group, Members, Premises, Promises);
+    proveGroup(P, Group, Members, Premises, Promises, MayErr);
   }
 }

@@ -63,7 +63,7 @@ StateGraph::StateGraph(Model &Sys, const Question &Q, VariableMask Tracked,
 }
 
 bool StateGraph::isFull() const {
-  return Keys.size() > MaxNodes ||
+  return Keys.size() > MaxNodes || Eval.IsOversized ||
          Work > std::max(MaxNodes, MaxCoveringNodes) * MaxWorkPerNode ||
          !Sys.Allowed.allows(Keys.size());
 }
@@ -352,7 +352,9 @@ StateGraph::abstract(Model &Sys, const Question &Q,
     auto G = std::make_unique<StateGraph>(Sys, Q, Tracked, false);
     if (!G->explore()) {
       Reason = "its proof would need more than " +
-               std::to_string(MaxCoveringNodes) + " sets of states";
+               (G->Eval.IsOversized
+                    ? std::to_string(MaxDomain) + " items in a list or a set"
+                    : std::to_string(MaxCoveringNodes) + " sets of states");
       if (!HasTrackedAll && Tracked != Allowed) {
         // It may be the guesses that are too many.
         Tracked = Allowed;

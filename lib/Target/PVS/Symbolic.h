@@ -99,6 +99,8 @@ public:
   VariableMask Blamed = 0;
   /// Those that a division has read while they were unknown.
   VariableMask Divided = 0;
+  /// Whether it has summarized a list or a set of more than MaxDomain items.
+  bool IsOversized = false;
 
 private:
   /// A symbol's words are its kind, the variables that it came from, whether it

@@ -239,6 +239,8 @@ Term Symbolic::summarize(Term V, const Type &T) {
   if (kind(V) == Scalar)
     return V;
   SmallVector<Term, 8> Parts = parts(V);
+  if (T.K == Type::List || T.K == Type::Set)
+    IsOversized |= Parts.size() > MaxDomain + (T.K == Type::Set);
   if (T.K == Type::Set) {
     Parts[0] = Parts[0] == False ? False : Top;
     return tuple(Parts);

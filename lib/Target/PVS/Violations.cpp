@@ -152,10 +152,9 @@ Error Builder::addSubjects(const RuleGroup &Group, std::vector<Subject> &All) {
   if (!Instances)
     return Instances.takeError();
   for (Subject &S : *Instances) {
-    if (S.Fault) {
-      P.FaultyRule = Group.Rules[0]->Name;
-      return limitError("a label of " + P.FaultyRule + " may be an error");
-    }
+    if (S.Fault)
+      return limitError("a label of " + Group.Rules[0]->Name +
+                        " may be an error");
     All.push_back(std::move(S));
   }
   for (const Unit *U : Group.Rules)
