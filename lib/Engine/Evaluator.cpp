@@ -4,6 +4,7 @@
 #include "fvs/Support/Error.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MathExtras.h"
+#include <map>
 
 using namespace fvs;
 using Result = Evaluator::Result;
