@@ -2,6 +2,7 @@
 
 #include "GraphProof.h"
 #include "fvs/Engine/Evaluator.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
 using namespace fvs::pvs;
