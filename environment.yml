@@ -10,6 +10,7 @@ dependencies:
   - cmake
   - cxx-compiler
   - expat
+  - gmock
   - graphviz
   - gtest
   - lit
