@@ -1,4 +1,4 @@
-# Everything that builds and tests fvs, for a Linux that is not Debian 12.
+# Everything that builds fvs, for a Linux that is not Debian 12.
 name: fvs
 channels:
   - conda-forge
@@ -10,13 +10,8 @@ dependencies:
   - cmake
   - cxx-compiler
   - expat
-  - gmock
   - graphviz
-  - gtest
-  - lit
   - llvmdev=19
   - ninja
-  - python
-  - spot
   - zlib
   - zstd
