@@ -210,8 +210,6 @@ bool Reader::propositions() {
     const char *First = Next;
     if (!string(Name))
       return false;
-    if (Name.find_first_of("\n\r") != std::string::npos)
-      return fail(First, "the name of a proposition must be on one line");
     Expected<Label> Holds =
         readProposition(M, Name, locationOf(StringRef(First, 1)));
     if (!Holds)
