@@ -1,6 +1,7 @@
 //===- JSONValues.cpp - Values of a type, from JSON -----------------------===//
 
 #include "LogBuilder.h"
+#include "fvs/Support/JSON.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace fvs;
@@ -47,10 +48,7 @@ Expected<Value> LogBuilder::valueOfJSON(const Type &T,
   if (Object && T.K == Type::Map)
     return mapOf(*this, T, *Object);
 
-  // LLVM takes 2^63 for an integer, and wraps it around.
-  std::optional<Value> Result, Integer = Given.getAsInteger();
-  if (Integer == INT64_MIN && Given.getAsNumber() > 0)
-    Integer.reset();
+  std::optional<Value> Result, Integer = integerOf(Given);
   if (Array && T.isCollection()) {
     SmallVector<Value> Members;
     for (const json::Value &Member : *Array)

@@ -2,6 +2,7 @@
 
 #include "fvs/Testing/Wire.h"
 #include "fvs/Support/Error.h"
+#include "fvs/Support/JSON.h"
 #include <map>
 
 using namespace fvs;
@@ -115,7 +116,7 @@ static std::optional<Value> readUnchecked(Context &Ctx, const Type &T,
   if (T.K == Type::Bool)
     return JSON.getAsBoolean();
   if (T.isInteger())
-    return JSON.getAsInteger();
+    return integerOf(JSON);
   if (T.K == Type::Map)
     return readMap(Ctx, T, JSON);
   if (std::optional<StringRef> Text = JSON.getAsString(); Text && isScalar(T))
