@@ -193,9 +193,10 @@ bool RunSearch::retraceLeg(Run &Found, size_t Number, StringRef Remark) {
     if (Made.Fault || (Next && !fitsSignals(Made, *Next)))
       continue;
     std::string Text = Sys.describe(Made.To, &Now);
-    if (!Next)
-      Text = (Made.Taken.Ev ? " " + Made.Taken.str(Ctx) : "") +
-             (Text.empty() ? "" : ": " + Text);
+    if (!Next && !Text.empty())
+      Text.insert(0, ": ");
+    if (!Next && Made.Taken.Ev)
+      Text.insert(0, " " + Made.Taken.str(Ctx));
     if (Text == Remark) {
       Found.Legs.push_back({Made, Number});
       return true;

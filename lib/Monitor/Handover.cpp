@@ -35,8 +35,10 @@ Error Handover::findKeys(RawBatch &Batch) {
     StringRef Name(Long, std::exchange(Rows[I].Key, Likely[I]));
     if (Probes[I].isLong())
       Long += Name.size();
-    if (Keys.is(Likely[I], Probes[I], Name) ||
-        (Rows[I].Key = Keys.find(Probes[I], Name)) != KeyTable::Absent)
+    if (Keys.is(Likely[I], Probes[I], Name))
+      continue;
+    Rows[I].Key = Keys.find(Probes[I], Name);
+    if (Rows[I].Key != KeyTable::Absent)
       continue;
     if (Error E = key(Probes[I].isLong() ? Name : Probes[I].text())
                       .moveInto(Rows[I].Key)) {

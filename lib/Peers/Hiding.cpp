@@ -361,7 +361,10 @@ bool Hiding::addStep(StateId From, Edge E) {
 const Expr *Hiding::whenFinal(StateId At) {
   const auto &[Original, Held] = States[At];
   const Expr *Final = S.A.States[S.Controls[Original]].Final;
-  if (!Final || !foldTest(Ctx, Final = expand(Final, Held)))
+  if (!Final)
+    return nullptr;
+  Final = expand(Final, Held);
+  if (!foldTest(Ctx, Final))
     return nullptr;
   return Final ? Final : B.boolean(true);
 }

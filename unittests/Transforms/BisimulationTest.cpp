@@ -141,6 +141,7 @@ TEST_F(BisimulationTest, Constellations) {
       std::vector<unsigned> Wanted = classesOf(G, Kind);
       // It may start from any partition that is coarser than the result.
       std::vector<uint32_t> Blocks;
+      Blocks.reserve(Wanted.size());
       for (unsigned Class : Wanted)
         Blocks.push_back(Class % (1 + Seed % 5 / 2));
       cantFail(refineByConstellations(G, {}, Kind != Bisimulation::Strong,

@@ -40,7 +40,7 @@ private:
   GuardedAutomaton withGuards(const Automaton &Flat);
   size_t addLeaf(const GuardedAutomaton &A);
   Expected<Row> operand(const Unit &U);
-  Row binding(Row Pattern, const Expr &Test, const Variable &Var);
+  Row binding(const Row &Pattern, const Expr &Test, const Variable &Var);
   Row pattern(const Term &T);
   Expected<Row> build(const Term &T);
   const Expr *withArguments(const Expr *E);
@@ -174,7 +174,8 @@ Expected<Row> SystemWriter::operand(const Unit &U) {
 
 /// \p Pattern, with the label \p Test, after it has given \p Var a value. If
 /// there are too many to try, that is the one that the step has for it.
-Row SystemWriter::binding(Row Pattern, const Expr &Test, const Variable &Var) {
+Row SystemWriter::binding(const Row &Pattern, const Expr &Test,
+                          const Variable &Var) {
   Solution Fixed;
   Conjuncts All;
   addConjuncts(&Test, All);

@@ -110,6 +110,7 @@ bool Symbolic::isFeasible() const {
 static std::vector<const Expr *> findCandidates(Model &Sys) {
   Logic &L = Sys.L;
   std::vector<const Expr *> All;
+  All.reserve(Sys.Invariants.size());
   for (const Invariant &I : Sys.Invariants)
     All.push_back(I.Holds);
   std::unique_ptr<StateGraph> G = StateGraph::exact(Sys, {});
