@@ -47,7 +47,8 @@ static constexpr unsigned MaxTitleRows = 20;
 
 /// Writes the offsets of the special bytes of \p Text, and perhaps some more.
 /// Returns their end.
-#if defined(__x86_64__) && defined(__GLIBC__)
+// The choice is made at load time, before ThreadSanitizer is ready for it.
+#if defined(__x86_64__) && defined(__GLIBC__) && !LLVM_THREAD_SANITIZER_BUILD
 __attribute__((target_clones("popcnt", "default")))
 #endif
 static uint32_t *
