@@ -103,7 +103,7 @@ SuiteWriter::Choices SuiteWriter::choicesIn(ArrayRef<StepId> Test) const {
   return Found;
 }
 
-static json::Value quoted(StringRef Text) {
+static json::Value jsonString(StringRef Text) {
   return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
 }
 
@@ -114,7 +114,7 @@ void SuiteWriter::writeEach(ArrayRef<StepId> Test) {
   while (Spelt.size() != Steps.size()) {
     StringRef Text = Steps.text(Spelt.size());
     llvm::raw_string_ostream To(Spelt.emplace_back());
-    AsJSON ? To << ',' << quoted(Text) : To << "\n  " << Text;
+    AsJSON ? To << ',' << jsonString(Text) : To << "\n  " << Text;
     Spelt.back().append(Block, ' ');
   }
   Buffer.resize_for_overwrite(Capacity + Block);
@@ -134,14 +134,14 @@ void SuiteWriter::writeEach(ArrayRef<StepId> Test) {
 void SuiteWriter::writeSteps(ArrayRef<StepId> Test) {
   OS << '[';
   if (!Test.empty()) {
-    OS << quoted(Steps.text(Test[0]));
+    OS << jsonString(Steps.text(Test[0]));
     writeEach(Test.drop_front());
   }
   OS << ']';
 }
 
 void SuiteWriter::openJSON(StringRef Name, ArrayRef<StepId> Test) {
-  OS << "{\"name\":" << quoted(Name) << ",\"system\":" << quoted(System)
+  OS << "{\"name\":" << jsonString(Name) << ",\"system\":" << jsonString(System)
      << ",\"steps\":";
   writeSteps(Test);
 }
@@ -204,10 +204,10 @@ void SuiteWriter::writeOutcome(StringRef Name, const Outcome &Result) {
     if (Result.Raced)
       OS << ",\"race\":true";
     if (!Result.Got.empty())
-      OS << ",\"expected\":" << quoted(Result.Wanted)
-         << ",\"got\":" << quoted(Result.Got);
+      OS << ",\"expected\":" << jsonString(Result.Wanted)
+         << ",\"got\":" << jsonString(Result.Got);
     if (!Result.Errors.empty())
-      OS << ",\"stderr\":" << quoted(Result.Errors);
+      OS << ",\"stderr\":" << jsonString(Result.Errors);
     if (Result.ShrunkFrom)
       OS << ",\"shrunk_from\":" << Result.ShrunkFrom;
     OS << "}\n";
@@ -285,11 +285,11 @@ void SuiteWriter::writeCoverage(const Coverage &Total, bool InFull) {
                       {"not_triggered", Total.Rules.Missed}};
   json::Array Gaps;
   for (const Coverage::Gap &Gap : Total.Gaps) {
-    json::Object One{{"step", quoted(Gap.Step)},
-                     {"reason", quoted(Gap.Reason)}};
+    json::Object One{{"step", jsonString(Gap.Step)},
+                     {"reason", jsonString(Gap.Reason)}};
     json::Array Before;
     for (StepId Id : G->stepsOf(G->pathTo(Gap.At.value_or(0))))
-      Before.push_back(quoted(Steps.text(Id)));
+      Before.push_back(jsonString(Steps.text(Id)));
     if (Gap.At)
       One["after"] = std::move(Before);
     Gaps.push_back(std::move(One));
@@ -300,7 +300,7 @@ void SuiteWriter::writeCoverage(const Coverage &Total, bool InFull) {
     Fields["approximate"] = Total.IsApproximate || G->IsPairwise;
     Fields["uncoverable"] = std::move(Gaps);
   }
-  OS << "{\"system\":" << quoted(System)
+  OS << "{\"system\":" << jsonString(System)
      << ",\"coverage\":" << json::Value(std::move(Fields)) << "}\n";
 }
 
