@@ -22,7 +22,9 @@ Failure GuardedSystem::tooManyValues(StringRef Name, const Type &T,
 std::optional<Value> GuardedSystem::Attempt::enabled(const Expr &Label) {
   std::optional<Failure> Fault;
   bool Found = false;
-  for (unsigned Index : Sys.Outgoing[View.read(0)]) {
+  Sys.Outgoing.forEachCandidate(View, [&](unsigned Index) {
+    if (Found)
+      return;
     Attempt Inner(Sys, View);
     Inner.Eval.Bindings = Eval.Bindings;
     Inner.Matching = &Label;
@@ -30,9 +32,9 @@ std::optional<Value> GuardedSystem::Attempt::enabled(const Expr &Label) {
       Found |= !Made.Fault;
       Fault = Fault ? Fault : Made.Fault;
     });
-    if (Found)
-      return 1;
-  }
+  });
+  if (Found)
+    return 1;
   if (Fault)
     return Eval.fail(Fault->K, Fault->Loc, Fault->Message);
   return 0;
@@ -166,7 +168,7 @@ void GuardedSystem::Attempt::bindNext() {
     // Whatever should fix it fails, so one value is enough to meet that error.
     bool Fails = (S.Source && Eval.failure().K == Failure::ModelError) ||
                  (Param < T->Args.size() && T->Args[Param]);
-    if (Fails && countValues(Ctx, TypeOf(Param)) > FewValues)
+    if (Fails && isLarge(Ctx, TypeOf(Param)))
       return Try(Param, Ctx.defaultValue(TypeOf(Param)));
   }
   unsigned Param = *llvm::min_element(Open, [&](unsigned A, unsigned B) {

@@ -243,6 +243,17 @@ Result Evaluator::extremum(const Expr &E) {
                           : *llvm::max_element(Values);
 }
 
+/// Whether \p Whole, a list or a set of type \p T, has \p Member.
+static bool has(const Context &Ctx, const Type &T, Value Whole, Value Member) {
+  constexpr size_t Few = 32;
+  ArrayRef<Value> Members = Ctx.parts(Whole);
+  if (T.K != Type::Set || Members.size() <= Few)
+    return llvm::is_contained(Members, Member);
+  return llvm::binary_search(Members, Member, [&](Value A, Value B) {
+    return Ctx.compare(*T.Element, A, B) < 0;
+  });
+}
+
 Result Evaluator::membership(const Expr &E) {
   const Expr &Source = E.op(1);
   Result Member = evaluate(E.op(0));
@@ -257,7 +268,7 @@ Result Evaluator::membership(const Expr &E) {
     return Bounds[0] <= *Member && *Member <= Bounds[1];
   }
   Result Whole = evaluate(Source);
-  return Whole ? llvm::is_contained(Ctx.parts(*Whole), *Member) : Whole;
+  return Whole ? has(Ctx, *Source.Ty, *Whole, *Member) : Whole;
 }
 
 using SortKey = std::vector<std::pair<Value, StringRef>>;
@@ -375,12 +386,11 @@ Result Evaluator::strict(const Expr &E, SmallVectorImpl<Value> &Ops) {
   case Expr::Join:
   case Expr::Difference: {
     SmallVector<Value, 16> Members(Ctx.parts(Ops[0]));
-    ArrayRef<Value> Right = Ctx.parts(Ops[1]);
     if (E.K == Expr::Join)
-      llvm::append_range(Members, Right);
+      llvm::append_range(Members, Ctx.parts(Ops[1]));
     else
       llvm::erase_if(Members,
-                     [&](Value V) { return llvm::is_contained(Right, V); });
+                     [&](Value V) { return has(Ctx, *E.op(1).Ty, Ops[1], V); });
     if (Members.size() > Context::MaxListedValues)
       return fail(Failure::TooLarge, E.Loc, "this collection is too long");
     return collection(*E.Ty, Members);

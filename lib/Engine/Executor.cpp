@@ -1,6 +1,7 @@
 //===- Executor.cpp - Running the statements of a transition --------------===//
 
 #include "Executor.h"
+#include "fvs/IR/Walk.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -67,14 +68,11 @@ bool Executor::findEdit(const Stmt &S, Write &W) {
     Added = std::exchange(Old, Old->Ops[0])->Ops[1];
   unsigned Drops = Old->K == Expr::Rest;
   Old = Drops ? Old->Ops[0] : Old;
-  const Expr *Root = Old;
-  while (Root->K == Expr::Field || Root->K == Expr::Index)
-    Root = Root->Ops[0];
   Write From;
-  if (Root->K != Expr::Read || Root->Var != Slots[W.Slot] ||
+  if (rootOf(*Old) != Slots[W.Slot] ||
       !locate(*Old, From) || From.Path != W.Path)
     return false;
-  std::optional<Value> Length = length(*Root->Var, W.Path);
+  std::optional<Value> Length = length(*Slots[W.Slot], W.Path);
   if (Length.value_or(-1) < Value(Drops))
     return false;
   Evaluator::Result Back = Added ? Eval.evaluate(*Added) : 0;
@@ -114,6 +112,15 @@ static bool agree(Context &Ctx, StateView &View, const Type &Whole,
   return V == Inner.Val;
 }
 
+/// Whether \p B is neither within \p A nor before it.
+static bool liesAfter(const Write &A, const Write &B) {
+  if (A.Slot != B.Slot)
+    return A.Slot < B.Slot;
+  auto [InA, InB] =
+      std::mismatch(A.Path.begin(), A.Path.end(), B.Path.begin(), B.Path.end());
+  return InA != A.Path.end() && InB != B.Path.end() && *InA < *InB;
+}
+
 bool Executor::assign(const Stmt &S, Branch &B) {
   Write W;
   if (!locate(*S.Place, W))
@@ -122,14 +129,19 @@ bool Executor::assign(const Stmt &S, Branch &B) {
   if (!V)
     return false;
   W.Val = *V;
-  for (Write &Earlier : B.Pending)
-    if (Earlier.Slot == W.Slot &&
-        !agree(Ctx, View, *Slots[W.Slot]->Ty, Earlier, W)) {
-      Eval.fail(Failure::ModelError, S.Loc,
-                "'" + S.Place->str(Ctx) +
-                    "' is given two different values in one step");
-      return false;
-    }
+  // A loop over a map's keys need not compare each write with all the others.
+  B.IsAscending =
+      B.Pending.empty() || (B.IsAscending && liesAfter(B.Pending.back(), W));
+  auto Conflicts = [&](Write &Earlier) {
+    return Earlier.Slot == W.Slot &&
+           !agree(Ctx, View, *Slots[W.Slot]->Ty, Earlier, W);
+  };
+  if (!B.IsAscending && llvm::any_of(B.Pending, Conflicts)) {
+    Eval.fail(Failure::ModelError, S.Loc,
+              "'" + S.Place->str(Ctx) +
+                  "' is given two different values in one step");
+    return false;
+  }
   B.Pending.push_back(std::move(W));
   return true;
 }

@@ -19,6 +19,8 @@ struct Branch {
   /// The slots that a `step` has changed, in order, with their whole values.
   SmallVector<std::pair<unsigned, Value>, 0> Applied;
   SmallVector<Write, 2> Pending;
+  /// Whether each pending write lies wholly after the one before it.
+  bool IsAscending = true;
   std::optional<Value> Returned;
 };
 

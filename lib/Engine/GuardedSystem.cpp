@@ -2,6 +2,7 @@
 
 #include "GuardedSystem.h"
 #include "Systems.h"
+#include "llvm/ADT/SmallString.h"
 
 using namespace fvs;
 
@@ -9,29 +10,38 @@ static bool isInternal(const Transition &T) {
   return !T.Ev || T.Ev->IsInternal;
 }
 
+/// Slot 0 is the control state.
+static SlotNumbers numberSlots(const GuardedAutomaton &A) {
+  SlotNumbers SlotOf;
+  for (auto [Index, V] : llvm::enumerate(A.Variables))
+    SlotOf[V.Var] = Index + 1;
+  return SlotOf;
+}
+
 GuardedSystem::GuardedSystem(Module &M, const GuardedAutomaton &A)
-    : System(M, A, A.States.size()), A(A), Outgoing(A.States.size()) {
-  for (const StateVariable &V : A.Variables) {
-    SlotOf[V.Var] = Slots.size();
+    : System(M, A, A.States.size()), A(A), SlotOf(numberSlots(A)),
+      Outgoing(A, SlotOf) {
+  for (const StateVariable &V : A.Variables)
     Slots.push_back(V.Var);
-  }
   for (const Invariant &I : A.Invariants)
     Invariants.push_back({I.Name.str(), I.Loc});
   for (const SignalDefinition &D : A.Signals)
     Signals.push_back(D.Sig);
-  for (auto [Index, T] : llvm::enumerate(A.Transitions)) {
-    Outgoing[T.From].push_back(Index);
+  Origins.reserve(A.Transitions.size());
+  Solutions.reserve(A.Transitions.size());
+  for (const Transition &T : A.Transitions) {
     HasInternalSteps |= isInternal(T);
-    std::string Name = T.Ev ? T.Ev->Name.str() : "internal";
+    llvm::SmallString<64> Name;
     if (A.States.size() > 1)
-      Name.insert(0, controlName(T.From) + " -> " + controlName(T.To) + ": ");
-    Origins.push_back({std::move(Name), T.Loc});
+      Name = {A.States[T.From].Name, " -> ", A.States[T.To].Name, ": "};
+    Name += T.Ev ? T.Ev->Name : "internal";
+    Origins.push_back({std::string(Name), T.Loc});
 
     Conjuncts All = conditionsOf(T);
     Solutions.emplace_back();
     for (unsigned Param = 0; Param != numParams(T); ++Param)
       Solutions.back().push_back(solveParameter(
-          All, countValues(M.Ctx, *T.Ev->Params[Param].Ty) > FewValues, *T.Ev,
+          All, isLarge(M.Ctx, *T.Ev->Params[Param].Ty), *T.Ev,
           Param));
   }
 }
@@ -51,47 +61,67 @@ Answer GuardedSystem::signal(const Signal &Sig, ArrayRef<Value> Args,
   return answer(I, S);
 }
 
+/// The values to try for the variable that comes after \p Earlier.
+std::optional<Failure>
+GuardedSystem::startValues(const State &Earlier, ArrayRef<Binding> Given,
+                           SmallVectorImpl<Value> &Values) {
+  const StateVariable &V = A.Variables[Earlier.size() - 1];
+  const Type &Ty = *V.Var->Ty;
+  WholeState View(*this, Earlier);
+  for (auto [Var, Set] : Given)
+    if (Var == V.Var) {
+      Values.push_back(Set);
+      return std::nullopt;
+    }
+  if (V.Initial) {
+    Answer Initial = evaluate(*V.Initial, View);
+    if (!Initial.Fault)
+      Values.push_back(Initial.Val);
+    return Initial.Fault;
+  }
+  Conjuncts All;
+  addConjuncts(V.Where, All);
+  Solution Fixed = findSolution(All, isLarge(M.Ctx, Ty), [&](const Expr &E) {
+    return E.K == Expr::Read && E.Var == V.Var;
+  });
+  if (Attempt(*this, View).solve(Fixed, Ty, Values))
+    return std::nullopt;
+  if (!M.Ctx.canList(Ty))
+    return tooManyValues(V.Var->Name, Ty, V.Var->Loc);
+  llvm::append_range(Values, M.Ctx.allValues(Ty));
+  return std::nullopt;
+}
+
+/// Gives the variables their values in every way, by backtracking.
 Error GuardedSystem::extendStart(Successor &Start, ArrayRef<Binding> Given,
                                  function_ref<Error(const Successor &)> Visit) {
   State &S = Start.To;
-  if (S.size() == Slots.size())
-    return Visit(Start);
+  // For each variable so far: its values, and how many have been tried.
+  std::vector<std::pair<SmallVector<Value, 1>, size_t>> Open;
   auto Report = [&](Failure Why) {
     return Visit({{.Fault = std::move(Why)}, {}});
   };
-  const StateVariable &V = A.Variables[S.size() - 1];
-  const Type &Ty = *V.Var->Ty;
-  WholeState View(*this, S);
-  SmallVector<Value, 1> Values;
-  if (const Binding *Set = llvm::find_if(
-          Given, [&](const Binding &B) { return B.first == V.Var; });
-      Set != Given.end()) {
-    Values.push_back(Set->second);
-  } else if (V.Initial) {
-    Answer Initial = evaluate(*V.Initial, View);
-    if (Initial.Fault)
-      return Report(*Initial.Fault);
-    Values.push_back(Initial.Val);
-  } else {
-    Conjuncts All;
-    addConjuncts(V.Where, All);
-    Solution Fixed = findSolution(
-        All, countValues(M.Ctx, Ty) > FewValues,
-        [&](const Expr &E) { return E.K == Expr::Read && E.Var == V.Var; });
-    if (!Attempt(*this, View).solve(Fixed, Ty, Values)) {
-      if (!M.Ctx.canList(Ty))
-        return Report(tooManyValues(V.Var->Name, Ty, V.Var->Loc));
-      llvm::append_range(Values, M.Ctx.allValues(Ty));
+  auto Descend = [&]() -> Error {
+    if (S.size() == Slots.size())
+      return Visit(Start);
+    std::optional<Failure> Why = startValues(S, Given, Open.emplace_back().first);
+    return Why ? Report(*Why) : Error::success();
+  };
+  if (Error E = Descend())
+    return E;
+  while (!Open.empty()) {
+    auto &[Values, Tried] = Open.back();
+    if (Tried == Values.size()) {
+      Open.pop_back();
+      continue;
     }
-  }
-  for (Value Candidate : Values) {
-    S.push_back(Candidate);
-    Answer Fits = V.Where ? evaluate(*V.Where, View) : Answer{1};
+    S.truncate(Open.size());
+    S.push_back(Values[Tried++]);
+    const Expr *Where = A.Variables[Open.size() - 1].Where;
+    Answer Fits = Where ? System::evaluate(*Where, S) : Answer{1};
     if (Fits.Fault || Fits.Val)
-      if (Error E = Fits.Fault ? Report(*Fits.Fault)
-                               : extendStart(Start, Given, Visit))
+      if (Error E = Fits.Fault ? Report(*Fits.Fault) : Descend())
         return E;
-    S.pop_back();
   }
   return Error::success();
 }
@@ -114,18 +144,18 @@ void GuardedSystem::forEachMove(StateView &S, StepFilter Filter,
   In.Matching = Filter.Matching;
   // A machine takes its operands' moves from here, with their fairness.
   In.FairSteps = FairSteps;
-  for (unsigned Index : Outgoing[S.read(0)]) {
+  Outgoing.forEachCandidate(S, [&](unsigned Index) {
     const Transition &T = A.Transitions[Index];
     if (!(isInternal(T) ? Filter.Internal : Filter.Visible))
-      continue;
+      return;
     Action Fixed{Index};
     if (Filter.Exactly && !isInternal(T)) {
       if (Filter.Exactly->Ev != T.Ev)
-        continue;
+        return;
       llvm::append_range(Fixed.Args, Filter.Exactly->Args);
     }
     In.fire(Fixed, Sink);
-  }
+  });
 }
 
 /// The members of \p Collection, if it is small and reads no state.
@@ -162,7 +192,7 @@ void GuardedSystem::splitInvariant(const Expr &E,
 
 void GuardedSystem::splitTransition(unsigned Index) {
   const Transition &T = A.Transitions[Index];
-  std::vector<Action> All = {{Index, Arguments(numParams(T))}};
+  SmallVector<Action, 1> All = {{Index, Arguments(numParams(T))}};
   auto Multiply = [&](ArrayRef<Value> Values, auto Place) {
     for (Action &Partial : std::exchange(All, {}))
       for (Value V : Values) {
@@ -184,18 +214,30 @@ void GuardedSystem::splitTransition(unsigned Index) {
             constantMembers(M.Ctx, *T.Body[0].Val, {}, FewValues / All.size());
         Members && !Members->empty())
       Multiply(*Members, [](Action &Act) -> auto & { return Act.Choice; });
-  llvm::append_range(Actions[T.From], All);
+  llvm::append_range(Actions, All);
 }
 
 Expected<System::Pieces> GuardedSystem::split() {
   Pieces Result;
-  Actions.assign(A.States.size(), {});
+  Actions.clear();
+  Actions.reserve(A.Transitions.size());
+  FirstActions = {0};
   Parts.clear();
   FairSteps.clear();
-  for (auto [Index, T] : llvm::enumerate(A.Transitions)) {
+  for (unsigned Index : Outgoing.transitions()) {
     splitTransition(Index);
-    Result.NumActions =
-        std::max<size_t>(Result.NumActions, Actions[T.From].size());
+    FirstActions.push_back(Actions.size());
+  }
+  Widths.assign(Outgoing.blocks().size(), 0);
+  for (StateId Control = 0; Control != A.States.size(); ++Control) {
+    unsigned Total = 0;
+    for (unsigned B : Outgoing.blocksOf(Control)) {
+      Outgoing.forEachKey(Outgoing.blocks()[B], [&](Dispatch::Span Same) {
+        Widths[B] = std::max<size_t>(Widths[B], actionsOf(Same).size());
+      });
+      Total += Widths[B];
+    }
+    Result.NumActions = std::max(Result.NumActions, Total);
   }
   for (auto [Index, I] : llvm::enumerate(A.Invariants)) {
     splitInvariant(*I.Holds, {});
@@ -211,15 +253,23 @@ Expected<System::Pieces> GuardedSystem::split() {
   return Result;
 }
 
-/// Actions are numbered within each control state, so that a state does not pay
-/// for the transitions of the others.
+/// Actions are numbered among a state's candidates, so that it does not pay for
+/// the other transitions. Each block has numbers of its own, so that an action
+/// reads no other block's key.
 void GuardedSystem::runAction(unsigned Index, StateView &S, MoveSink Sink) {
-  ArrayRef<Action> Here = Actions[S.read(0)];
-  if (Index >= Here.size())
-    return;
-  Attempt In(*this, S);
-  In.FairSteps = FairSteps;
-  In.fire(Here[Index], Sink);
+  for (unsigned B : Outgoing.blocksOf(S.read(0))) {
+    if (Index >= Widths[B]) {
+      Index -= Widths[B];
+      continue;
+    }
+    ArrayRef<Action> Here =
+        actionsOf(Outgoing.candidates(Outgoing.blocks()[B], S));
+    if (Index >= Here.size())
+      return;
+    Attempt In(*this, S);
+    In.FairSteps = FairSteps;
+    return In.fire(Here[Index], Sink);
+  }
 }
 
 std::unique_ptr<System> fvs::makeGuardedSystem(Module &M,

@@ -3,7 +3,7 @@
 #ifndef FVS_LIB_ENGINE_GUARDEDSYSTEM_H
 #define FVS_LIB_ENGINE_GUARDEDSYSTEM_H
 
-#include "Executor.h"
+#include "Dispatch.h"
 #include "fvs/Engine/Solve.h"
 
 namespace fvs {
@@ -64,16 +64,24 @@ private:
   static Failure tooManyValues(StringRef Name, const Type &T, Location Loc);
 
   Answer answer(const Instance &I, StateView &S);
+  std::optional<Failure> startValues(const State &Earlier, ArrayRef<Binding> Given, SmallVectorImpl<Value> &Values);
   Error extendStart(Successor &Start, ArrayRef<Binding> Given,
                     function_ref<Error(const Successor &)> Visit);
   void splitInvariant(const Expr &E, SmallVector<Binding, 1> Bindings);
   void splitTransition(unsigned Index);
+  ArrayRef<Action> actionsOf(Dispatch::Span Own) const {
+    return {Actions.data() + FirstActions[Own.Begin],
+            Actions.data() + FirstActions[Own.End]};
+  }
 
   const GuardedAutomaton &A;
   SlotNumbers SlotOf;
-  /// By control state.
-  std::vector<SmallVector<unsigned, 2>> Outgoing;
-  std::vector<std::vector<Action>> Actions;
+  Dispatch Outgoing;
+  /// In the order of Outgoing.transitions(), and where those of each start.
+  std::vector<Action> Actions;
+  std::vector<unsigned> FirstActions;
+  /// By block: the most actions that its candidates can have.
+  std::vector<unsigned> Widths;
   /// By transition, then by parameter.
   std::vector<SmallVector<Solution, 0>> Solutions;
   std::vector<Instance> Parts, FairSteps;

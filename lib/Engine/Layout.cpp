@@ -8,8 +8,6 @@ using namespace fvs;
 
 static constexpr unsigned MaxFieldBits = 32;
 static constexpr unsigned FirstCodeBits = 10;
-/// Bits name one of 2^16 words, and a word has at least one field.
-static constexpr uint64_t MaxFields = 1 << 15;
 
 Layout::Layout(const System &Sys)
     : Ctx(Sys.module().Ctx), NumSlots(Sys.slots().size()) {

@@ -57,11 +57,13 @@ void Wiring::connect(unsigned From, unsigned To, const Event &Message) {
     const Channel *Own = llvm::find_if(
         Channels, [&](Channel C) { return C.From == From && C.To == To; });
     bool IsMailbox = Own == Channels.end() && !IsPairwise;
-    auto Shared = llvm::find_if(Queues, [&](const Queue &Q) {
-      return IsMailbox && Q.IsMailbox && Q.Ends.To == To;
-    });
-    Entry->second = Shared - Queues.begin();
-    if (Shared == Queues.end())
+    if (IsMailbox)
+      Entry->second = llvm::find_if(Queues,
+                                    [&](const Queue &Q) {
+                                      return Q.IsMailbox && Q.Ends.To == To;
+                                    }) -
+                      Queues.begin();
+    if (Entry->second == Queues.size())
       Queues.push_back(
           {Own == Channels.end() ? Channel{From, To} : *Own, IsMailbox});
     Queues[Entry->second].Senders.push_back(From);
@@ -424,11 +426,12 @@ LoweredNetwork Lowering::run() {
     declareMember(Who);
   bool CanOverflow =
       Options.Bound && !Options.IsRendezvous && !Out.Wires.isBounded();
+  SmallVector<const Expr *> AtRest = {A.States[0].Final};
   for (const Wiring::Queue &Q : Out.Wires.Queues) {
     declareQueue(Q);
-    A.States[0].Final = B.conjunction(
-        {A.States[0].Final, equal(length(Queues.back()), number(0))});
+    AtRest.push_back(equal(length(Queues.back()), number(0)));
   }
+  A.States[0].Final = B.conjunction(AtRest);
   if (CanOverflow || Options.IsRendezvous)
     Halted = declare("halted", Ctx.boolType());
 

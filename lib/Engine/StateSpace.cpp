@@ -10,6 +10,7 @@
 #include "Effects.h"
 #include "StateTable.h"
 #include "fvs/Engine/Growth.h"
+#include "fvs/Support/HugePages.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/Parallel.h"
 
@@ -409,6 +410,10 @@ StateSpace::~StateSpace() = default;
 
 Expected<std::unique_ptr<StateSpace>>
 StateSpace::create(System &Sys, Options Wanted, Budget &Limits) {
+  if (Sys.slots().size() > Layout::MaxFields)
+    return limitError("'" + Sys.unit().Name + "' has more than " +
+                      Twine(Layout::MaxFields - 1) +
+                      " variables, which is too many to search");
   Expected<System::Pieces> Pieces = Sys.split();
   if (!Pieces)
     return Pieces.takeError();

@@ -2,20 +2,10 @@
 
 #include "StateTable.h"
 #include "fvs/Support/Error.h"
+#include "fvs/Support/HugePages.h"
 #include <sys/mman.h>
-#include <unistd.h>
 
 using namespace fvs;
-
-static constexpr size_t HugePage = 2 << 20;
-
-void fvs::adviseHugePages(void *Start, size_t Bytes) {
-#ifdef MADV_HUGEPAGE
-  size_t Before = reinterpret_cast<uintptr_t>(Start) % getpagesize();
-  if (Bytes >= HugePage)
-    madvise(static_cast<char *>(Start) - Before, Bytes + Before, MADV_HUGEPAGE);
-#endif
-}
 
 /// Gives back the whole huge pages of a stretch that is no longer needed.
 static void release(char *Start, size_t Bytes) {

@@ -15,9 +15,6 @@
 
 namespace fvs {
 
-/// Asks for huge pages, which spare a large array most of its page faults.
-void adviseHugePages(void *Start, size_t Bytes);
-
 /// Calls \p Body with the number of words in a state, as a constant if small.
 template <typename Callable> void withWidth(unsigned Words, Callable Body) {
   if (Words == 1)

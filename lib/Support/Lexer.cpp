@@ -60,9 +60,10 @@ static std::pair<Token::Kind, size_t> lexToken(StringRef Text) {
   static constexpr StringRef Operators[] = {"|||", "|?|", "...", "::=", "->",
                                             "=>",  "==",  "!=",  "<=",  "&&",
                                             "||",  "..",  Arrow};
-  for (StringRef Operator : Operators)
-    if (Operator[0] == Text[0] && Text.starts_with(Operator))
-      return {Token::Punctuation, Operator.size()};
+  if (Text.size() > 1 && !llvm::isSpace(Text[1]) && !llvm::isAlnum(Text[1]))
+    for (StringRef Operator : Operators)
+      if (Operator[0] == Text[0] && Text.starts_with(Operator))
+        return {Token::Punctuation, Operator.size()};
   return {llvm::isPrint(Text[0]) ? Token::Punctuation : Token::Invalid, 1};
 }
 

@@ -18,6 +18,7 @@ public:
   Error run(Budget &Limits);
 
 private:
+  void rankMoves();
   Error findSignals();
   Error setFairness();
   MarkSet marksOf(const Move &Made) const;
@@ -44,6 +45,20 @@ private:
   MarkSet Weak = 0, Strong = 0;
 };
 } // namespace
+
+void Flattener::rankMoves() {
+  // Moves are large, and most differ in their origins.
+  std::vector<std::pair<unsigned, MoveId>> Sorted;
+  for (const Move &Made : Space.moves())
+    Sorted.emplace_back(Made.Origin, Sorted.size());
+  llvm::stable_sort(Sorted, [&](auto A, auto B) {
+    return A.first != B.first ? A.first < B.first
+                              : Space.isBefore(A.second, B.second);
+  });
+  Ranks.resize(Sorted.size());
+  for (auto [Rank, Entry] : llvm::enumerate(Sorted))
+    Ranks[Entry.second] = Rank;
+}
 
 Error Flattener::findSignals() {
   for (const Signal *Sig : Sys.signals()) {
@@ -146,12 +161,7 @@ Error Flattener::run(Budget &Limits) {
                         ? InternalLabel
                         : M.Labels.conjoin(M.Labels.step(Made.Taken), Made.On));
   }
-  auto Sorted = llvm::to_vector(llvm::seq<MoveId>(Steps.size()));
-  llvm::stable_sort(Sorted,
-                    [&](MoveId A, MoveId B) { return Space.isBefore(A, B); });
-  Ranks.resize(Sorted.size());
-  for (auto [Rank, Made] : llvm::enumerate(Sorted))
-    Ranks[Made] = Rank;
+  rankMoves();
   if (Error E = setFairness())
     return E;
   if (Error E = findSignals())

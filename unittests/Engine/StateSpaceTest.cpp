@@ -7,7 +7,9 @@
 
 #include "fvs/Engine/StateSpace.h"
 #include "fvs/Frontend/Frontend.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "gtest/gtest.h"
+#include <random>
 #include <set>
 
 using namespace fvs;
@@ -47,6 +49,46 @@ void compareWithPlainSearch(StringRef Text, StateId NumStates) {
     EXPECT_TRUE(llvm::any_of(
         Graph->arcs(Longest.States[Index]),
         [To = Longest.States[Index + 1]](auto A) { return A.To == To; }));
+}
+
+/// The same steps, whether or not an action is found by the value that its
+/// first test asks for; `!(pc != 7)` hides that.
+TEST(StateSpaceTest, ActionsThatAreFoundByAValue) {
+  std::vector<std::string> Steps[2];
+  for (bool IsHidden : {false, true}) {
+    std::mt19937 Random(1);
+    std::string Text = "model M { var pc: 0..39; var n: 0..2;";
+    for (unsigned I = 0; I != 240; ++I) {
+      const char *Form[] = {
+          "action A{0} requires {1} {{ pc = {2}; }",
+          "action A{0}(k: 0..2) {{ require {1} && k != n; n = k; pc = {2}; }",
+          "action A{0} {{ require n == 1; require {1}; pc = {2}; }",
+          "action A{0} requires {1} {{ choose k in 0..2 {{ n = k; } }"};
+      std::string Test = llvm::formatv(IsHidden ? "!(pc != {0})" : I % 3 ? "pc == {0}" : "{0} == pc", I % 40);
+      unsigned To = I < 40 ? (I + 1) % 40 : Random() % 40;
+      Text += llvm::formatv(Form[I < 40 ? 0 : Random() % 4], I, Test, To);
+    }
+    Text += "action Turn { n = (n + 1) % 3; } }";
+    compareWithPlainSearch(Text, 120);
+
+    Module M;
+    Diagnostics Diags;
+    cantFail(compileText(M, Diags, Text));
+    std::unique_ptr<System> Sys = cantFail(System::create(M, *M.Units.back()));
+    for (Value I = 0; I != 120; ++I)
+      for (const Successor &Next : Sys->successors({0, I / 3, I % 3}))
+        Steps[IsHidden].push_back(Next.Taken.str(M.Ctx) + Sys->describe(Next.To));
+  }
+  EXPECT_EQ(Steps[0], Steps[1]);
+}
+
+TEST(StateSpaceTest, ManyVariables) {
+  std::string Text = "model M {", Updates;
+  for (unsigned I = 0; I != 30000; ++I) {
+    Text += llvm::formatv("var v{0}: bool;", I);
+    Updates += llvm::formatv("v{0} = true;", I);
+  }
+  compareWithPlainSearch(Text + "action Set {" + Updates + "} }", 2);
 }
 
 TEST(StateSpaceTest, StatesOfOneTwoAndManyWords) {

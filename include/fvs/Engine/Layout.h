@@ -42,6 +42,10 @@ struct Mask {
 
 class Layout {
 public:
+  /// Bits name one of 2^16 words, and a word has at least one field.
+  static constexpr uint64_t MaxFields = 1 << 15;
+
+  /// \p Sys has at most MaxFields slots.
   explicit Layout(const System &Sys);
 
   /// The first word of a packed state is odd.

@@ -1,32 +1,41 @@
-//===- HugePages.h - Large arrays that are read in no order ---------------===//
+//===- HugePages.h - Memory for large arrays and arenas -------------------===//
+//
+// On small pages, filling an array costs a fault for every 4 kB, and reading it
+// in no order a miss in the TLB for every look-up.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef FVS_SUPPORT_HUGEPAGES_H
 #define FVS_SUPPORT_HUGEPAGES_H
 
+#include "llvm/Support/AllocatorBase.h"
 #include <cstdint>
-#include <sys/mman.h>
 #include <vector>
 
 namespace fvs {
 
-/// \p Count copies of \p Initial. On small pages, each look-up would cost a
-/// miss in the TLB.
+constexpr size_t HugePage = 2 << 20;
+
+/// Asks for huge pages, unless the stretch is too short for one.
+void adviseHugePages(void *Start, size_t Bytes);
+
+/// \p Count copies of \p Initial.
 template <typename T>
 std::vector<T> onHugePages(size_t Count, const T &Initial = {}) {
   std::vector<T> Table;
   Table.reserve(Count);
-#ifdef MADV_HUGEPAGE
-  constexpr size_t HugePage = 2 << 20;
-  if (size_t Bytes = Count * sizeof(T); Bytes >= 2 * HugePage) {
-    auto *First = reinterpret_cast<char *>(Table.data());
-    size_t Skipped = -reinterpret_cast<uintptr_t>(First) % HugePage;
-    madvise(First + Skipped, (Bytes - Skipped) / HugePage * HugePage,
-            MADV_HUGEPAGE);
-  }
-#endif
+  adviseHugePages(Table.data(), Count * sizeof(T));
   Table.resize(Count, Initial);
   return Table;
 }
+
+/// Gives an arena its slabs.
+struct HugePageAllocator : llvm::AllocatorBase<HugePageAllocator> {
+  // NOLINTBEGIN(readability-identifier-naming): LLVM fixes the names.
+  void *Allocate(size_t Bytes, size_t Alignment);
+  void Deallocate(const void *Start, size_t Bytes, size_t Alignment);
+  // NOLINTEND(readability-identifier-naming)
+};
 
 } // namespace fvs
 
