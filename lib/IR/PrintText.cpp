@@ -320,6 +320,8 @@ void Printer::printStates(raw_ostream &OS, const Automaton &A) {
 }
 
 void Printer::print(raw_ostream &OS) {
+  Listed.insert(M.Types.begin(), M.Types.end());
+  Listed.insert(M.Functions.begin(), M.Functions.end());
   for (const Type *T : M.Types)
     type(*T);
   for (const Function *F : M.Functions)

@@ -76,7 +76,7 @@ std::string Printer::type(const Type &T) {
     return definition(T);
   if (auto It = References.find(&T); It != References.end())
     return It->second;
-  bool IsListed = llvm::is_contained(M.Types, &T);
+  bool IsListed = Listed.contains(&T);
   if (!IsListed)
     for (const Type *Other : llvm::concat<const Type *>(M.Types, Aliases))
       if (sameType(*Other, T))
@@ -92,12 +92,12 @@ std::string Printer::type(const Type &T) {
 }
 
 std::string Printer::bind(const Variable &V) {
-  size_t Hidden = llvm::count_if(
-      Bound, [&](auto &Entry) { return Entry.first->Name == V.Name; });
-  Bound.emplace_back(&V, "%" + spellName(V.Name));
-  if (Hidden)
-    Bound.back().second += "#" + std::to_string(Hidden);
-  return Bound.back().second + ": " + type(*V.Ty);
+  std::string Reference = "%" + spellName(V.Name);
+  const unsigned *Outer = Bound.Hidden.find(V.Name);
+  if (unsigned Hidden = Bound.Hidden.bind(V.Name, Outer ? *Outer + 1 : 0))
+    Reference += "#" + std::to_string(Hidden);
+  Bound.References.bind(&V, Reference);
+  return Reference + ": " + type(*V.Ty);
 }
 
 std::string Printer::bindAll(ArrayRef<const Variable *> Params) {
@@ -108,9 +108,8 @@ std::string Printer::bindAll(ArrayRef<const Variable *> Params) {
 }
 
 std::string Printer::variable(const Variable &V) {
-  for (const auto &[Var, Reference] : llvm::reverse(Bound))
-    if (Var == &V)
-      return Reference;
+  if (const std::string *Reference = Bound.References.find(&V))
+    return *Reference;
   return "%" + spellName(V.Name) + "#unbound";
 }
 
@@ -120,7 +119,7 @@ std::string Printer::function(const Function &F) {
   auto Outer = std::exchange(Bound, {});
   std::string Params = bindAll(F.Params), Body = expr(*F.Body);
   Bound = std::move(Outer);
-  std::string Name = llvm::is_contained(M.Functions, &F)
+  std::string Name = Listed.contains(&F)
                          ? spellName(F.Name)
                          : numbered(F.Name, FunctionNames);
   Functions += "fn " + Name + Params + " = " + Body + "\n";

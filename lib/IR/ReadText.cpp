@@ -4,6 +4,7 @@
 #include "TextSyntax.h"
 #include "fvs/IR/Text.h"
 #include "fvs/IR/Verifier.h"
+#include "llvm/ADT/DenseSet.h"
 
 using namespace fvs;
 using namespace fvs::air;
@@ -51,12 +52,6 @@ private:
 
 } // namespace
 
-template <typename T>
-static const T *findByName(const std::vector<const T *> &List, StringRef Name) {
-  auto It = llvm::find_if(List, [&](const T *X) { return X->Name == Name; });
-  return It == List.end() ? nullptr : *It;
-}
-
 void Reader::disagree(const Reference &Ref) {
   fail(Ref.Loc, "'" + Ref.Key + "' was declared differently before");
 }
@@ -69,7 +64,7 @@ void Reader::readTypeDeclaration() {
   New.Loc = Ref.Loc;
   const Type *T = Types.lookup(Ref.Key);
   if (!T && !Ref.IsNumbered)
-    T = findByName(M.Types, Ref.Name);
+    T = ModuleTypes.lookup(Ref.Name);
   auto Twin = llvm::find_if(Unclaimed, [&](const Type *Old) {
     return Old->Name == New.Name && sameDefinition(*Old, New);
   });
@@ -82,7 +77,7 @@ void Reader::readTypeDeclaration() {
   if (!T) {
     T = Ctx.create(New);
     if (!Ref.IsNumbered)
-      M.Types.push_back(T);
+      M.Types.push_back(ModuleTypes[Ref.Name] = T);
   }
   Types[Ref.Key] = T;
   if (T->K == Type::Opaque && accept("{"))
@@ -101,11 +96,11 @@ void Reader::readFunction() {
   expect("=");
   New->Body = readExpr();
   const Function *Old =
-      Ref.IsNumbered ? nullptr : findByName(M.Functions, Ref.Name);
+      Ref.IsNumbered ? nullptr : ModuleFunctions.lookup(Ref.Name);
   if (Old && !Comparison().functions(*Old, *New))
     return disagree(Ref);
   if (!Old && !Ref.IsNumbered)
-    M.Functions.push_back(New);
+    M.Functions.push_back(ModuleFunctions[Ref.Name] = New);
   Functions[Ref.Key] = Old ? Old : New;
 }
 
@@ -250,14 +245,19 @@ bool Reader::readDeclaration() {
   return true;
 }
 
-Error Reader::read() {
+/// Takes note of what earlier files have declared.
+void Reader::adoptModule() {
+  llvm::DenseSet<const Type *> Seen(M.Types.begin(), M.Types.end());
   auto AddUnclaimed = [&](const Type &T) {
-    if (isNominal(T) && !llvm::is_contained(M.Types, &T) &&
-        !llvm::is_contained(Unclaimed, &T))
+    if (isNominal(T) && Seen.insert(&T).second)
       Unclaimed.push_back(&T);
   };
-  for (const Type *T : M.Types)
+  for (const Type *T : M.Types) {
+    ModuleTypes[T->Name] = T;
     T->walk(AddUnclaimed);
+  }
+  for (const Function *F : M.Functions)
+    ModuleFunctions[F->Name] = F;
   for (const Event *E : M.Symbols.events())
     for (const Field &F : E->Params)
       F.Ty->walk(AddUnclaimed);
@@ -265,7 +265,10 @@ Error Reader::read() {
     S->Ty->walk(AddUnclaimed);
   for (const std::unique_ptr<Unit> &U : M.Units)
     Units[U->Name] = U.get();
+}
 
+Error Reader::read() {
+  adoptModule();
   if (!accept("air"))
     expected("'air " + Twine(Version) + "' at the start of an IR file");
   Location Loc = Tok.location();

@@ -20,7 +20,7 @@ Reader::Scope::Scope(Reader &R) : R(R), Size(R.Bound.size()), Depth(R.Depth) {
 }
 
 Reader::Scope::~Scope() {
-  R.Bound.resize(Size);
+  R.Bound.truncate(Size);
   R.Depth = Depth;
 }
 
@@ -153,7 +153,8 @@ std::pair<std::string, const Variable *> Reader::readVariable() {
 }
 
 const Variable *Reader::bindVariable() {
-  return Bound.emplace_back(readVariable()).second;
+  auto [Key, Var] = readVariable();
+  return Bound.bind(Key, Var);
 }
 
 std::vector<const Variable *> Reader::bindParams() {
@@ -202,12 +203,12 @@ Expr *Reader::readCall(const Type *Stated) {
   expect("(");
   SmallVector<const Expr *> Ops;
   if (bindsVariable(E.K)) {
-    auto Entry = readVariable();
+    auto [Key, Var] = readVariable();
     if (E.K != Expr::Tabulate) {
       expect("in");
       Ops.push_back(readExpr());
     }
-    E.Var = Bound.emplace_back(Entry).second;
+    E.Var = Bound.bind(Key, Var);
     expect(",");
   } else if (E.K == Expr::With) {
     Ops.push_back(readExpr());
@@ -253,10 +254,9 @@ Expr *Reader::readPrimary() {
   } else if (accept("%")) {
     Reference Ref = readReference();
     E.K = Expr::Read;
-    for (const auto &[Key, Var] : Bound)
-      if (Key == Ref.Key)
-        E.Var = Var;
-    if (!E.Var)
+    if (const Variable *const *Var = Bound.find(Ref.Key))
+      E.Var = *Var;
+    else
       fail(Ref.Loc, "unknown variable '" + Ref.Key + "'");
   } else if (Tok.is("@")) {
     E.Ev = readEvent();

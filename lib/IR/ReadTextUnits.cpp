@@ -132,10 +132,10 @@ std::vector<Stmt> Reader::readBlock() {
       expect("=");
     }
     if (S.K == Stmt::Let || S.K == Stmt::Forall || S.K == Stmt::Choose) {
-      auto Entry = readVariable();
+      auto [Key, Var] = readVariable();
       expect(S.K == Stmt::Let ? "=" : "in");
       S.Val = readExpr();
-      S.Var = Bound.emplace_back(Entry).second;
+      S.Var = Bound.bind(Key, Var);
     } else if (S.K != Stmt::Step && S.K != Stmt::Fixpoint) {
       S.Val = readExpr();
     }
@@ -195,7 +195,7 @@ void Reader::readGuarded(GuardedAutomaton &A) {
     if (!S || Count != S->Params.size())
       return fail(Loc, "the signal has other parameters than these");
     for (size_t I = 0; I != Count; ++I)
-      Bound[Params.Size + I].second = S->Params[I];
+      Bound[Params.Size + I] = S->Params[I];
     expect("=");
     A.Signals.push_back({S, readExpr()});
   }

@@ -8,10 +8,12 @@
 #ifndef FVS_LIB_IR_TEXTPRINTER_H
 #define FVS_LIB_IR_TEXTPRINTER_H
 
+#include "ScopedMap.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/IR/Composition.h"
 #include "fvs/IR/LabelPrinter.h"
 #include "fvs/IR/Rule.h"
+#include "llvm/ADT/DenseSet.h"
 #include <set>
 
 namespace fvs::air {
@@ -25,10 +27,15 @@ public:
   void print(raw_ostream &OS);
 
 private:
+  struct Variables {
+    /// How each is referred to, and how many of its name a name hides.
+    ScopedMap<const Variable *, std::string> References;
+    ScopedMap<std::string_view, unsigned> Hidden;
+  };
   /// Takes out of scope what is bound while it lives.
   struct Scope {
-    explicit Scope(Printer &P) : P(P), Size(P.Bound.size()) {}
-    ~Scope() { P.Bound.resize(Size); }
+    explicit Scope(Printer &P) : P(P), Size(P.Bound.Hidden.size()) {}
+    ~Scope() { P.Bound.References.truncate(Size); P.Bound.Hidden.truncate(Size); }
     Printer &P;
     size_t Size;
   };
@@ -68,10 +75,12 @@ private:
   std::string Types, Functions, Actions;
   /// How each type, function and internal action is referred to.
   llvm::DenseMap<const void *, std::string> References;
+  /// The types and functions that the module lists.
+  llvm::DenseSet<const void *> Listed;
   /// The named types that the module does not list, which may be copies.
   std::vector<const Type *> Aliases;
   llvm::StringMap<unsigned> TypeNames, FunctionNames, ActionNames;
-  std::vector<std::pair<const Variable *, std::string>> Bound;
+  Variables Bound;
   llvm::DenseMap<DimId, unsigned> Predicates;
   std::set<Value> OpaqueValues;
 };

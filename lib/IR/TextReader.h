@@ -8,6 +8,7 @@
 #ifndef FVS_LIB_IR_TEXTREADER_H
 #define FVS_LIB_IR_TEXTREADER_H
 
+#include "ScopedMap.h"
 #include "TokenReader.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/IR/Composition.h"
@@ -73,6 +74,7 @@ private:
   Expr *finish(Expr E, ArrayRef<const Expr *> Ops = {});
 
   // ReadText.cpp
+  void adoptModule();
   bool readDeclaration();
   void readTypeDeclaration();
   void readFunction();
@@ -108,12 +110,15 @@ private:
   Module &M;
   StringRef Text;
   unsigned Depth = 0;
-  std::vector<std::pair<std::string, const Variable *>> Bound;
+  ScopedMap<std::string, const Variable *> Bound;
   llvm::StringMap<const Type *> Types;
   llvm::StringMap<const Function *> Functions;
   llvm::StringMap<const Event *> Events;
   llvm::StringMap<const Signal *> Signals;
   llvm::StringMap<const Unit *> Units;
+  /// What the module has by name, from this text or from earlier files.
+  llvm::StringMap<const Type *> ModuleTypes;
+  llvm::StringMap<const Function *> ModuleFunctions;
   /// The module's earlier types without a name, until this text claims them.
   std::vector<const Type *> Unclaimed;
   /// The defined ghosts that await their definition, with their parameters.

@@ -52,12 +52,6 @@ const Type *air::impliedType(const Context &Ctx, const Expr &E) {
     return E.Fn->Body->Ty;
   case Expr::Conditional:
     return E.op(1).Ty;
-  case Expr::Negate:
-  case Expr::Add:
-  case Expr::Subtract:
-  case Expr::Multiply:
-  case Expr::Divide:
-  case Expr::Remainder:
   case Expr::Min:
   case Expr::Max:
   case Expr::Length:
@@ -74,7 +68,7 @@ const Type *air::impliedType(const Context &Ctx, const Expr &E) {
   case Expr::Rest:
     return E.op(0).Ty;
   default:
-    return Ctx.boolType();
+    return isArithmetic(E.K) ? Ctx.intType() : Ctx.boolType();
   }
 }
 

@@ -33,6 +33,9 @@ int arity(Expr::Kind K);
 /// Whether it is written between its operands, where it has at least two.
 bool isInfix(Expr::Kind K);
 bool bindsVariable(Expr::Kind K);
+inline bool isArithmetic(Expr::Kind K) {
+  return K >= Expr::Negate && K <= Expr::Remainder;
+}
 
 /// The type that \p E has if the text states none; null if it must state one.
 const Type *impliedType(const Context &Ctx, const Expr &E);

@@ -100,6 +100,11 @@ void TokenReader::checkNames(const Type &T, Value V, Location Loc) {
 Value TokenReader::readValue(const Type &T) {
   if (T.isInteger())
     return readInteger(T.Low, T.High);
+  if (T.K == Type::Enum && Tok.isName())
+    if (std::optional<Value> Exact = Enumerators.find(T, Tok.value())) {
+      advance();
+      return *Exact;
+    }
   // It is one token or one pair of brackets, after the name of a record.
   const char *Begin = Tok.Text.begin(), *End = Begin;
   if (T.K == Type::Record && Tok.isName())

@@ -8,6 +8,7 @@
 #ifndef FVS_LIB_IR_TOKENREADER_H
 #define FVS_LIB_IR_TOKENREADER_H
 
+#include "fvs/IR/EnumeratorIndex.h"
 #include "fvs/IR/ParseStep.h"
 
 namespace fvs {
@@ -57,6 +58,7 @@ private:
   void checkNames(const Type &T, Value V, Location Loc);
 
   StepParser Values;
+  EnumeratorIndex Enumerators;
 
   Lexer Lex;
   bool Failed = false;

@@ -58,6 +58,13 @@ static ArrayRef<const Variable *> paramsOf(const Unit &U) {
   return {};
 }
 
+static bool offers(const Interface &Shows, const Event &E) {
+  return !E.IsInternal &&
+         llvm::binary_search(Shows.Offers, &E, [](auto *A, auto *B) {
+           return A->Index < B->Index;
+         });
+}
+
 void Verifier::checkEndpoint(const Event &E, Endpoint End) {
   if (End.P &&
       !require(M.Symbols.findPeer(End.P->Name) == End.P, E.Loc,
@@ -160,7 +167,7 @@ void Verifier::checkInterface(const Unit &U) {
   }
   for (const Event *E : I.Observable)
     if (checkEvent(E, U.Loc))
-      require(llvm::is_contained(I.Offers, E), U.Loc,
+      require(offers(I, *E), U.Loc,
               "'" + E->Name + "' is observable, but not offered");
   for (const Example &E : I.Examples) {
     Scope Params(*this);
@@ -266,9 +273,8 @@ bool Verifier::checkPlace(const Expr *Place, Location Loc) {
     if (Place->K != Expr::Field && Place->K != Expr::Index)
       break;
   }
-  auto IsRoot = [&](const StateVariable &V) { return V.Var == Place->Var; };
   return require(Place->K == Expr::Read &&
-                     llvm::any_of(Owner->Variables, IsRoot),
+                     isStateVariable(Place->Var),
                  Loc, "only a state variable, or a part of one, can be set");
 }
 
@@ -329,9 +335,7 @@ void Verifier::checkTransition(const Transition &T) {
   require(!T.IsReceive || (T.Ev && T.Ev->Receiver.P), T.Loc,
           "only a message can be received");
   if (T.Ev && !T.Ev->IsInternal && !T.IsReceive)
-    require(llvm::binary_search(
-                Owner->Shows.Offers, T.Ev,
-                [](auto *A, auto *B) { return A->Index < B->Index; }),
+    require(offers(Owner->Shows, *T.Ev),
             T.Loc, "the system does not offer '" + T.Ev->Name + "'");
   for (auto [I, Arg] : llvm::enumerate(T.Args))
     if (Arg)
@@ -351,7 +355,7 @@ void Verifier::checkGuarded(const GuardedAutomaton &A) {
       return;
     if (V.Initial)
       checkValue(V.Initial, *V.Var->Ty, Nothing, V.Var->Loc);
-    bind(V.Var, A.Loc);
+    bind(V.Var, A.Loc, /*AreState=*/true);
     if (V.Where && require(!V.Initial, V.Var->Loc, "'where' goes with 'any'"))
       checkTest(V.Where, Nothing, V.Var->Loc);
   }

@@ -64,8 +64,9 @@ bool ExprVerifier::checkEvent(const Event *E, Location Loc) {
                  "the event '" + E->Name + "' is not in the alphabet");
 }
 
-bool ExprVerifier::bind(ArrayRef<const Variable *> Vars, Location Loc) {
-  llvm::append_range(Bound, Vars);
+bool ExprVerifier::bind(ArrayRef<const Variable *> Vars, Location Loc, bool AreState) {
+  for (const Variable *V : Vars)
+    Bound.bind(V, AreState);
   return llvm::all_of(Vars, [&](const Variable *V) {
     return require(V, Loc, "a variable is missing") && checkType(V->Ty, Loc);
   });
@@ -75,11 +76,12 @@ bool ExprVerifier::checkFunction(const Function &F) {
   auto [Entry, IsNew] = Depths.try_emplace(&F, 0);
   if (!IsNew)
     return require(Entry->second, F.Loc, "'" + F.Name + "' is recursive");
-  llvm::SaveAndRestore OuterScope(Bound, {});
+  auto OuterScope = std::exchange(Bound, {});
   llvm::SaveAndRestore OuterEvent(Known, static_cast<const Event *>(nullptr));
   llvm::SaveAndRestore OuterDeepest(Deepest, Depth);
   bool IsGood = bind(F.Params, F.Loc) && checkExpr(F.Body, Nothing, F.Loc);
   Depths[&F] = Deepest - Depth;
+  Bound = std::move(OuterScope);
   return IsGood;
 }
 
@@ -109,6 +111,12 @@ static const Event *impliedEvent(const Expr &E, bool Holds) {
 void ExprVerifier::assume(const Expr &E, bool Holds) {
   if (const Event *Implied = impliedEvent(E, Holds))
     Known = Implied;
+}
+
+/// A large constant may be used often, and is looked through once.
+bool ExprVerifier::isValueOf(const Type &T, Value V) {
+  return (T.K >= Type::Record && !GoodAggregates.insert({&T, V}).second) ||
+         M.Ctx.contains(T, V);
 }
 
 bool ExprVerifier::fits(const Type &Narrow, const Type &Wide, Location Loc) {
@@ -177,7 +185,7 @@ bool ExprVerifier::checkLeaf(const Expr &E, unsigned Allowed, Location Loc) {
   case Expr::Read:
     return require(E.Var, Loc, "a variable is missing") &&
            checkType(E.Var->Ty, Loc) &&
-           (llvm::is_contained(Bound, E.Var) || May(Unbound, E.Var->Name));
+           (Bound.find(E.Var) || May(Unbound, E.Var->Name));
   case Expr::Observe:
     return require(E.Sig && M.Symbols.findSignal(E.Sig->Name) == E.Sig, Loc,
                    "this signal is not in the alphabet") &&
@@ -295,7 +303,7 @@ bool ExprVerifier::checkOperator(const Expr &E, Location Loc) {
   const Type *Last = E.Ops.empty() ? nullptr : E.Ops.back()->Ty;
   switch (E.K) {
   case Expr::Constant:
-    return Is(M.Ctx.contains(*E.Ty, E.Imm), "a value of its type");
+    return Is(isValueOf(*E.Ty, E.Imm), "a value of its type");
   case Expr::Fail:
     return true;
   case Expr::Convert:
@@ -320,14 +328,6 @@ bool ExprVerifier::checkOperator(const Expr &E, Location Loc) {
   case Expr::GreaterEqual:
     Is(First->isInterval() && areCompatible(*First, *Last),
        "integers, or values of one enumeration");
-    break;
-  case Expr::Negate:
-  case Expr::Add:
-  case Expr::Subtract:
-  case Expr::Multiply:
-  case Expr::Divide:
-  case Expr::Remainder:
-    Is(All(IsInteger), "integers");
     break;
   case Expr::Min:
   case Expr::Max:
@@ -378,6 +378,8 @@ bool ExprVerifier::checkOperator(const Expr &E, Location Loc) {
   case Expr::Tabulate:
     return checkCollection(E, Loc);
   default:
+    if (air::isArithmetic(E.K))
+      Is(All(IsInteger), "integers");
     break;
   }
   return !Fault && Gives(*air::impliedType(M.Ctx, E));

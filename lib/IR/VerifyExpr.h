@@ -3,6 +3,7 @@
 #ifndef FVS_LIB_IR_VERIFYEXPR_H
 #define FVS_LIB_IR_VERIFYEXPR_H
 
+#include "ScopedMap.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/IR/Module.h"
 #include "fvs/Support/Error.h"
@@ -47,13 +48,17 @@ public:
   /// Whether \p Var can be bound to each member of the collection \p Source.
   bool checkMembers(const Expr &Source, const Variable &Var);
   /// Puts variables in scope, until the innermost Scope ends.
-  bool bind(ArrayRef<const Variable *> Vars, Location Loc);
+  bool bind(ArrayRef<const Variable *> Vars, Location Loc, bool AreState = false);
+  bool isStateVariable(const Variable *V) const {
+ const bool *IsState = Bound.find(V);
+ return IsState && *IsState;
+}
 
   struct Scope {
     explicit Scope(ExprVerifier &V)
         : V(V), Size(V.Bound.size()), Known(V.Known) {}
     ~Scope() {
-      V.Bound.resize(Size);
+      V.Bound.truncate(Size);
       V.Known = Known;
     }
     ExprVerifier &V;
@@ -77,9 +82,12 @@ private:
   bool checkCollection(const Expr &E, Location Loc);
   bool checkArguments(const Expr &E, ArrayRef<const Variable *> Params,
                       Location Loc);
+  bool isValueOf(const Type &T, Value V);
   bool fits(const Type &Narrow, const Type &Wide, Location Loc);
 
-  std::vector<const Variable *> Bound;
+  /// For each variable in scope, whether it is a state variable.
+  ScopedMap<const Variable *, bool> Bound;
+  llvm::DenseSet<std::pair<const Type *, Value>> GoodAggregates;
   llvm::DenseSet<const Type *> GoodTypes;
   /// How deep an evaluation of each function goes; 0 while it is checked.
   llvm::DenseMap<const Function *, unsigned> Depths;
