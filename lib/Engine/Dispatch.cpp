@@ -78,12 +78,13 @@ void Dispatch::addBlocks(Span All, const GuardedAutomaton &A,
 }
 
 Dispatch::Span Dispatch::withKey(const Block &B, Value Key) const {
-  auto [Begin, End] =
-      std::equal_range(Keys.begin() + B.All.Begin, Keys.begin() + B.All.End, Key);
+  auto [Begin, End] = std::equal_range(Keys.begin() + B.All.Begin,
+                                       Keys.begin() + B.All.End, Key);
   return {unsigned(Begin - Keys.begin()), unsigned(End - Keys.begin())};
 }
 
-void Dispatch::forEachKey(const Block &B, function_ref<void(Span)> Visit) const {
+void Dispatch::forEachKey(const Block &B,
+                          function_ref<void(Span)> Visit) const {
   for (Span Same = {0, B.All.Begin}; Same.End != B.All.End;) {
     Same = B.Slot ? withKey(B, Keys[Same.End]) : B.All;
     Visit(Same);

@@ -69,8 +69,8 @@ bool Executor::findEdit(const Stmt &S, Write &W) {
   unsigned Drops = Old->K == Expr::Rest;
   Old = Drops ? Old->Ops[0] : Old;
   Write From;
-  if (rootOf(*Old) != Slots[W.Slot] ||
-      !locate(*Old, From) || From.Path != W.Path)
+  if (rootOf(*Old) != Slots[W.Slot] || !locate(*Old, From) ||
+      From.Path != W.Path)
     return false;
   std::optional<Value> Length = length(*Slots[W.Slot], W.Path);
   if (Length.value_or(-1) < Value(Drops))

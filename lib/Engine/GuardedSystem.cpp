@@ -41,8 +41,7 @@ GuardedSystem::GuardedSystem(Module &M, const GuardedAutomaton &A)
     Solutions.emplace_back();
     for (unsigned Param = 0; Param != numParams(T); ++Param)
       Solutions.back().push_back(solveParameter(
-          All, isLarge(M.Ctx, *T.Ev->Params[Param].Ty), *T.Ev,
-          Param));
+          All, isLarge(M.Ctx, *T.Ev->Params[Param].Ty), *T.Ev, Param));
   }
 }
 
@@ -104,7 +103,8 @@ Error GuardedSystem::extendStart(Successor &Start, ArrayRef<Binding> Given,
   auto Descend = [&]() -> Error {
     if (S.size() == Slots.size())
       return Visit(Start);
-    std::optional<Failure> Why = startValues(S, Given, Open.emplace_back().first);
+    std::optional<Failure> Why =
+        startValues(S, Given, Open.emplace_back().first);
     return Why ? Report(*Why) : Error::success();
   };
   if (Error E = Descend())

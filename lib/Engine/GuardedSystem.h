@@ -64,7 +64,9 @@ private:
   static Failure tooManyValues(StringRef Name, const Type &T, Location Loc);
 
   Answer answer(const Instance &I, StateView &S);
-  std::optional<Failure> startValues(const State &Earlier, ArrayRef<Binding> Given, SmallVectorImpl<Value> &Values);
+  std::optional<Failure> startValues(const State &Earlier,
+                                     ArrayRef<Binding> Given,
+                                     SmallVectorImpl<Value> &Values);
   Error extendStart(Successor &Start, ArrayRef<Binding> Given,
                     function_ref<Error(const Successor &)> Visit);
   void splitInvariant(const Expr &E, SmallVector<Binding, 1> Bindings);

@@ -1,6 +1,8 @@
 include(UseANTLR)
 fvs_generate_parser(FVSGeneratedParser
                     ${CMAKE_CURRENT_SOURCE_DIR}/Syntax/Languages.g4)
+target_include_directories(FVSGeneratedParser
+                           PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
 add_fvs_library(FVSFrontend FVSEngine)
 target_link_libraries(FVSFrontend PRIVATE FVSGeneratedParser)

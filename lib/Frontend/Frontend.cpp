@@ -19,7 +19,8 @@ Expected<ParsedFile> fvs::parseFile(Context &Ctx, Diagnostics &Diags,
                                     StringRef Stem, StringRef Text,
                                     Language Lang) {
   unsigned Before = Diags.numErrors();
-  ParsedFile File = {Ctx.save(Stem), parseDeclarations(Ctx, Diags, Text, Lang)};
+  ParsedFile File = {Ctx.save(Stem), std::make_shared<NodeArena>()};
+  File.Root = parseDeclarations(Ctx, *File.Nodes, Diags, Text, Lang);
   if (File.Root)
     for (const Node *N : File.Root->all(Node::ImportDecl)) {
       if (const Node *Path = N->find(Node::String))

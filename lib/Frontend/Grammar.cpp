@@ -92,7 +92,7 @@ private:
   std::deque<Slot> Slots;
   /// For each nonterminal, those that it uses, and the states that are at it.
   std::vector<SmallVector<unsigned, 2>> Callees;
-  StatesAt Standing;
+  std::optional<Positions> Standing;
 };
 
 } // namespace
@@ -122,11 +122,10 @@ const Expr *GrammarLowering::lowerAt(const Node &State, Location Loc) {
     return nullptr;
   ExprBuilder B(Ctx, Loc);
   SmallVector<const Expr *> Tests;
-  for (StateId Id : Standing(It->second)) {
-    Expr *E = B.make(Expr::At, Ctx.boolType());
-    E->Imm = Id;
-    E->Text = A->States[Id].Name;
-    Tests.push_back(E);
+  for (StateId Id : Standing->At(It->second)) {
+    const Variable *V = Standing->Var;
+    Tests.push_back(V ? B.test(Expr::Equal, {B.read(V), B.constant(V->Ty, Id)})
+                      : isAt(Id, Loc));
   }
   if (Tests.empty())
     return S.error(State.loc(), "the grammar is never at '" + State.Text +

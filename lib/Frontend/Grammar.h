@@ -1,7 +1,8 @@
 //===- Grammar.h - Regular grammars, in .rg files -------------------------===//
 //
 // Grammar.cpp checks the productions, and lowers each symbol once.
-// GrammarAutomaton.cpp then joins the symbols into an automaton.
+// Places.cpp then joins the symbols, and GrammarAutomaton.cpp makes an
+// automaton of that.
 //
 //===----------------------------------------------------------------------===//
 
@@ -61,10 +62,17 @@ SmallVector<Item> itemsOf(const Node &Sequence);
 /// The states at which the rest of a sentence must start with a nonterminal.
 using StatesAt = llvm::unique_function<std::vector<StateId>(unsigned)>;
 
-/// Gives \p A its states and transitions, and no internal step. The result is
-/// empty if the grammar is past a limit, which is reported.
-StatesAt buildAutomaton(Sema &S, const Grammar &G, const Node &Body,
-                        GuardedAutomaton &A);
+/// How the automaton keeps its position in the grammar.
+struct Positions {
+  StatesAt At;
+  /// If set, the states are the values of this, and not control states.
+  const Variable *Var = nullptr;
+};
+
+/// Gives \p A its states and transitions, and no internal step. There is no
+/// result if the grammar is past a limit, which is reported.
+std::optional<Positions> buildAutomaton(Sema &S, const Grammar &G,
+                                        const Node &Body, GuardedAutomaton &A);
 
 } // namespace fvs::frontend
 

@@ -1,16 +1,13 @@
 //===- GrammarAutomaton.cpp - From productions to states ------------------===//
 //
-// Thompson's construction gives places joined by terminals and by empty moves.
-// A nonterminal is built once for each place at which it can go on, which is
-// finite because it recurs only at one end of a production. Empty moves are
-// then removed, since as internal steps they would commit to a choice, and so
-// add deadlocks. Arguments on the way are substituted. A slot is cleared as
-// soon as nothing can read it, so that it does not multiply the states.
+// The empty moves between a grammar's places are removed, since as internal
+// steps they would commit to a choice, and so add deadlocks. Arguments on the
+// way are substituted. A slot is cleared as soon as nothing can read it, so
+// that it does not multiply the states.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Grammar.h"
-#include "llvm/ADT/SetVector.h"
+#include "Places.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 using namespace fvs;
@@ -22,30 +19,11 @@ static constexpr size_t MaxNamedSlots = 64;
 /// Chains of empty moves are shortened if one is longer than this, and a place
 /// then takes over the moves of another that has no more than this.
 static constexpr size_t LongChain = 32;
+/// With more transitions than this, and than so many for each symbol, it is
+/// worth keeping the position in a variable.
+static constexpr size_t ManyTransitions = 50'000, TransitionsPerSymbol = 4;
 
 namespace {
-
-using PlaceId = unsigned;
-
-/// It takes a terminal, enters a nonterminal, or, with no Via, does nothing.
-struct Move {
-  PlaceId To;
-  const Occurrence *Via = nullptr;
-
-  bool isEmpty() const { return !Via || Via->Callee; }
-  /// Whether it is empty, and passes no argument.
-  bool isIdle() const { return !Via || (Via->Callee && Via->Args.empty()); }
-};
-
-struct Place {
-  /// The nonterminal that it lies in, and whether it is at the start of that.
-  unsigned Owner = 0;
-  bool IsEntry = false;
-  StateId State = NoState;
-  SmallVector<Move, 1> Moves;
-  /// The slots that may be read before they are next stored.
-  SmallVector<const Slot *, 0> Live;
-};
 
 /// A value that a slot was given within one transition, and those before it.
 struct Given {
@@ -55,25 +33,13 @@ struct Given {
   const Given *Earlier;
 };
 
-class Builder {
+class Builder : PlaceGraph {
 public:
   Builder(Sema &S, const Grammar &G, const Node &Body, GuardedAutomaton &A)
-      : S(S), Ctx(S.Ctx), G(G), Body(Body), A(A),
-        Allowance(2 * MaxExpansion + 8 * Body.Source.size()) {}
-  StatesAt build();
+      : PlaceGraph(S, G, Body), Ctx(S.Ctx), A(A) {}
+  std::optional<Positions> build();
 
 private:
-  static constexpr PlaceId Accept = 0;
-
-  /// Counts work; false once there has been too much.
-  bool spend(uint64_t Amount = 1);
-
-  PlaceId addPlace(unsigned Owner);
-  PlaceId enter(unsigned X, PlaceId Next);
-  void buildNonterminal(unsigned X, PlaceId Entry, PlaceId Next);
-  void buildChoice(const Node &Choice, PlaceId From, PlaceId To);
-  void buildItem(Item I, PlaceId From, PlaceId To);
-
   ArrayRef<const Slot *> stores(const Occurrence &O) const;
   void findLiveSlots();
   void shareSlots();
@@ -87,29 +53,18 @@ private:
   }
 
   StateId stateAt(PlaceId P);
-  const Move *onlyMove(PlaceId P) const;
   const Given *lookup(const Given *Values, const Slot *Target);
   const Expr *substitute(const Expr *E, const Given *Values);
   const Given *pass(const Occurrence *Call, const Given *Values);
   bool readsUpdate(const Occurrence &Call, const Transition &T) const;
   void addTransition(PlaceId From, Move Step, const Given *Values);
   void addTransitions(PlaceId From);
-  StatesAt standing() const;
 
-  Sema &S;
   Context &Ctx;
-  const Grammar &G;
-  const Node &Body;
   GuardedAutomaton &A;
-  uint64_t Allowance;
 
-  std::vector<Place> Places;
-  llvm::DenseMap<std::pair<unsigned, PlaceId>, PlaceId> Entries;
-  std::vector<std::pair<PlaceId, PlaceId>> Unbuilt;
-  llvm::DenseMap<unsigned, SmallVector<unsigned, 1>> LeftCycles;
-  /// While a left-linear cycle is built: the place after each nonterminal.
-  llvm::SmallDenseMap<unsigned, PlaceId> After;
-
+  /// By place: the slots that may be read before they are next stored.
+  std::vector<SmallVector<const Slot *, 0>> LiveAt;
   /// The variable that stands in for a slot's own, if slots share variables.
   llvm::DenseMap<const Variable *, const Variable *> Homes;
 
@@ -118,95 +73,19 @@ private:
   /// Whether a place that only leads on may share the state that it leads to.
   bool SharesStates = false;
 
+  std::vector<StateId> StateOfPlace;
   std::vector<PlaceId> StatePlaces;
   llvm::StringMap<unsigned> StateNames;
 };
 
 } // namespace
 
-bool Builder::spend(uint64_t Amount) {
-  if (Amount > Allowance && !S.hasGivenUp())
-    S.giveUp(Body.find(Node::Production)->nameLoc(),
-             "with its nonterminals written out, this grammar has more than " +
-                 Twine(MaxExpansion) + " moves");
-  Allowance -= std::min(Allowance, Amount);
-  return !S.hasGivenUp();
-}
-
-PlaceId Builder::addPlace(unsigned Owner) {
-  Places.push_back({Owner});
-  return Places.size() - 1;
-}
-
-/// The place at which \p X starts, for where it goes on at \p Next.
-PlaceId Builder::enter(unsigned X, PlaceId Next) {
-  auto [Entry, IsNew] = Entries.try_emplace({X, Next}, Places.size());
-  if (IsNew) {
-    Unbuilt.emplace_back(addPlace(X), Next);
-    Places.back().IsEntry = true;
-  }
-  return Entry->second;
-}
-
-void Builder::buildNonterminal(unsigned X, PlaceId Entry, PlaceId Next) {
-  const Nonterminal &Own = G.Nonterminals[X];
-  After.shrink_and_clear();
-  if (!Own.IsLeftRecursive) {
-    for (const Node *Production : Own.Productions)
-      buildChoice(*Production, Entry, Next);
-    return;
-  }
-  ArrayRef<unsigned> Cycle = LeftCycles[Own.Component];
-  for (unsigned Member : Cycle)
-    After[Member] = addPlace(Member);
-  Places[After[X]].Moves.push_back({Next});
-  for (unsigned Member : Cycle)
-    for (const Node *Production : G.Nonterminals[Member].Productions)
-      buildChoice(*Production, Entry, After[Member]);
-}
-
-/// This adds no move into \p From and none out of \p To, so both can be shared.
-void Builder::buildChoice(const Node &Choice, PlaceId From, PlaceId To) {
-  for (const Node *Sequence : Choice.all(Node::Sequence)) {
-    SmallVector<Item> Items = itemsOf(*Sequence);
-    if (!spend(Items.size() + 1))
-      return;
-    if (Items.empty())
-      Places[From].Moves.push_back({To});
-    PlaceId Here = From;
-    for (const Item &I : Items) {
-      PlaceId Next = &I == &Items.back() ? To : addPlace(Places[From].Owner);
-      buildItem(I, Here, Next);
-      Here = Next;
-    }
-  }
-}
-
-void Builder::buildItem(Item I, PlaceId From, PlaceId To) {
-  if (I.IsOptional)
-    Places[From].Moves.push_back({To});
-  if (I.Repeats) {
-    PlaceId Top = addPlace(Places[From].Owner),
-            Bottom = addPlace(Places[From].Owner);
-    Places[From].Moves.push_back({Top});
-    Places[Bottom].Moves = {{Top}, {To}};
-    From = Top;
-    To = Bottom;
-  }
-  if (I.N->K == Node::Group)
-    return buildChoice(*I.N, From, To);
-  const Occurrence *O = G.OccurrenceOf.lookup(I.N);
-  if (O->Callee && After.contains(*O->Callee))
-    return Places[After[*O->Callee]].Moves.push_back({To});
-  Move Own = {O->Callee ? enter(*O->Callee, To) : To, O};
-  Places[From].Moves.push_back(Own);
-}
-
 ArrayRef<const Slot *> Builder::stores(const Occurrence &O) const {
   return O.Callee ? G.Nonterminals[*O.Callee].Slots : O.Saved;
 }
 
 void Builder::findLiveSlots() {
+  LiveAt.resize(Places.size());
   if (G.SlotOf.empty())
     return;
   std::vector<SmallVector<Move, 1>> Sources(Places.size());
@@ -233,7 +112,7 @@ void Builder::findLiveSlots() {
     Work.pop_back();
     if (!Known.insert({P, Live}).second)
       continue;
-    Places[P].Live.push_back(Live);
+    LiveAt[P].push_back(Live);
     for (Move In : Sources[P])
       if (!In.Via || !llvm::is_contained(stores(*In.Via), Live))
         Work.emplace_back(In.To, Live);
@@ -244,7 +123,7 @@ void Builder::findLiveSlots() {
 void Builder::shareSlots() {
   llvm::MapVector<const Slot *, SmallVector<PlaceId, 2>> Ranges;
   for (PlaceId P = 0; P != Places.size(); ++P)
-    for (const Slot *Live : Places[P].Live)
+    for (const Slot *Live : LiveAt[P])
       Ranges[Live].push_back(P);
   if (Ranges.size() <= MaxNamedSlots)
     return;
@@ -252,9 +131,9 @@ void Builder::shareSlots() {
   for (auto &[Own, Range] : Ranges) {
     llvm::SmallPtrSet<const Variable *, 8> Taken;
     for (PlaceId P : Range) {
-      if (!spend(Places[P].Live.size() + Pool.size()))
+      if (!spend(LiveAt[P].size() + Pool.size()))
         return;
-      for (const Slot *Other : Places[P].Live)
+      for (const Slot *Other : LiveAt[P])
         Taken.insert(Homes.lookup(Other->Var));
     }
     const Variable &V = *Own->Var;
@@ -279,7 +158,7 @@ const Variable *Builder::homeOf(const Slot *Kept) const {
 void Builder::dropUnusedSlots() {
   llvm::DenseSet<const Slot *> Used;
   for (PlaceId P : StatePlaces)
-    Used.insert(Places[P].Live.begin(), Places[P].Live.end());
+    Used.insert(LiveAt[P].begin(), LiveAt[P].end());
   llvm::erase_if(A.Variables, [&](const StateVariable &V) {
     const Slot *Own = G.SlotOf.lookup(V.Var);
     return Own && (!Used.contains(Own) || !Homes.empty());
@@ -319,13 +198,7 @@ void Builder::addShortcut(PlaceId P, ArrayRef<PlaceId> Cycle) {
 
 /// Without these, each state on a chain would walk all the rest of it.
 void Builder::findShortcuts() {
-  std::vector<std::pair<unsigned, unsigned>> Edges;
-  for (auto [From, Own] : llvm::enumerate(Places))
-    for (Move Out : Own.Moves)
-      if (Out.isIdle())
-        Edges.emplace_back(From, Out.To);
-  // Each component comes after those that it leads to.
-  std::vector<unsigned> Component = findComponents(Places.size(), Edges);
+  std::vector<unsigned> Component = idleComponents();
   std::vector<SmallVector<PlaceId, 1>> Members(Places.size());
   for (auto [P, C] : llvm::enumerate(Component))
     Members[C].push_back(P);
@@ -354,9 +227,9 @@ void Builder::findShortcuts() {
 }
 
 StateId Builder::stateAt(PlaceId P) {
-  Place &Own = Places[P];
-  if (Own.State != NoState)
-    return Own.State;
+  if (StateOfPlace[P] != NoState)
+    return StateOfPlace[P];
+  const Place &Own = Places[P];
   // A state within a production is named after its nonterminal: A.1, A.2.
   const Nonterminal &X = G.Nonterminals[Own.Owner];
   StringRef Stem = P == Accept ? "end" : X.Name;
@@ -369,13 +242,7 @@ StateId Builder::stateAt(PlaceId P) {
   }
   A.States.push_back({Ctx.save(Name), X.Productions[0]->nameLoc()});
   StatePlaces.push_back(P);
-  return Own.State = A.States.size() - 1;
-}
-
-/// The empty move from \p P, if there is no other move.
-const Move *Builder::onlyMove(PlaceId P) const {
-  ArrayRef<Move> Moves = Places[P].Moves;
-  return Moves.size() == 1 && Moves[0].isEmpty() ? Moves.data() : nullptr;
+  return StateOfPlace[P] = A.States.size() - 1;
 }
 
 const Given *Builder::lookup(const Given *Values, const Slot *Target) {
@@ -448,14 +315,14 @@ void Builder::addTransition(PlaceId From, Move Step, const Given *Values) {
     To = On[0].To;
 
   llvm::SmallPtrSet<const void *, 8> Kept;
-  for (const Slot *Live : Places[To].Live) {
+  for (const Slot *Live : LiveAt[To]) {
     const Given *Found = lookup(Values, Live);
     Kept.insert(homeOf(Live));
     Kept.insert(Found);
     if (Found && !Live->isReadBy(*Found->Val))
       T.Body.push_back(Live->store(B, Found->Val));
   }
-  for (const Slot *Old : Places[From].Live)
+  for (const Slot *Old : LiveAt[From])
     if (!Kept.contains(homeOf(Old)))
       T.Body.push_back(Old->clear(B));
   // An argument that is out of range is an error even if nothing reads it.
@@ -493,7 +360,7 @@ void Builder::addTransitions(PlaceId From) {
   for (size_t Next = 0; Next != Queue.size(); ++Next) {
     auto [P, Values] = Queue[Next];
     if (P == Accept)
-      A.States[Places[From].State].Final = ExprBuilder(Ctx).boolean(true);
+      A.States[StateOfPlace[From]].Final = ExprBuilder(Ctx).boolean(true);
     for (Move Out : movesOf(P)) {
       if (!spend())
         return;
@@ -517,56 +384,32 @@ void Builder::addTransitions(PlaceId From) {
   }
 }
 
-StatesAt Builder::standing() const {
-  // The nonterminals come after the places. Each list has the places that can
-  // only go on to this one.
-  std::vector<SmallVector<PlaceId, 1>> Sources(Places.size() +
-                                               G.Nonterminals.size());
-  std::vector<StateId> States;
-  for (auto [P, Own] : llvm::enumerate(Places)) {
-    States.push_back(Own.State);
-    if (Own.IsEntry)
-      Sources[Places.size() + Own.Owner].push_back(P);
-    if (const Move *Next = onlyMove(P))
-      Sources[Next->To].push_back(P);
-  }
-  return
-      [Sources = std::move(Sources), States = std::move(States)](unsigned X) {
-        llvm::SetVector<PlaceId> Seen;
-        std::vector<StateId> Result;
-        Seen.insert(States.size() + X);
-        for (size_t I = 0; I != Seen.size(); ++I)
-          for (PlaceId P : Sources[Seen[I]])
-            if (Seen.insert(P) && States[P] != NoState)
-              Result.push_back(States[P]);
-        llvm::sort(Result);
-        return Result;
-      };
-}
-
-StatesAt Builder::build() {
-  for (auto [Id, X] : llvm::enumerate(G.Nonterminals))
-    if (X.IsLeftRecursive)
-      LeftCycles[X.Component].push_back(Id);
-  addPlace(0);
-  PlaceId Start = enter(0, Accept);
-  for (size_t Next = 0; Next != Unbuilt.size() && spend(); ++Next) {
-    auto [Entry, After] = Unbuilt[Next];
-    buildNonterminal(Places[Entry].Owner, Entry, After);
-  }
+std::optional<Positions> Builder::build() {
   findLiveSlots();
   shareSlots();
   findShortcuts();
 
+  StateOfPlace.assign(Places.size(), NoState);
+  A.Transitions.reserve(G.Occurrences.size());
   StateId First = stateAt(Start);
   A.States[First].IsStart = true;
-  for (size_t Next = 0; Next != StatePlaces.size() && spend(); ++Next)
+  bool MayNumber = G.SlotOf.empty();
+  for (size_t Next = 0; Next != StatePlaces.size() && spend(); ++Next) {
     addTransitions(StatePlaces[Next]);
+    if (A.Transitions.size() >
+            ManyTransitions + TransitionsPerSymbol * numSymbols() &&
+        std::exchange(MayNumber, false))
+      if (std::optional<Positions> Numbered = numberPositions(*this, A))
+        return Numbered;
+  }
   dropUnusedSlots();
-  return S.hasGivenUp() ? StatesAt() : standing();
+  if (S.hasGivenUp())
+    return std::nullopt;
+  return Positions{standing(std::move(StateOfPlace))};
 }
 
-StatesAt frontend::buildAutomaton(Sema &S, const Grammar &G, const Node &Body,
-                                  GuardedAutomaton &A) {
+std::optional<Positions> frontend::buildAutomaton(Sema &S, const Grammar &G,
+                                                  const Node &Body,
+                                                  GuardedAutomaton &A) {
   return Builder(S, G, Body, A).build();
 }

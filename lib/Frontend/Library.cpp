@@ -20,9 +20,9 @@ const Node *PatternLibrary::find(StringRef Name) {
   if (Parsed.empty())
     Diags.addSource(llvm::MemoryBuffer::getMemBuffer(Text, "<patterns>"));
   StringRef Declaration = Text.slice(Start, Text.find(Keyword, Start + 1));
-  return Parsed[Name] =
-             parseDeclarations(Ctx, Diags, Declaration, Language::Scenario)
-                 ->find(Node::PatternDecl);
+  return Parsed[Name] = parseDeclarations(Ctx, Nodes, Diags, Declaration,
+                                          Language::Scenario)
+                            ->find(Node::PatternDecl);
 }
 
 SmallVector<StringRef> PatternLibrary::names() {

@@ -24,6 +24,7 @@ public:
 private:
   Context &Ctx;
   Diagnostics &Diags;
+  NodeArena Nodes;
   llvm::StringMap<const Node *> Parsed;
 };
 

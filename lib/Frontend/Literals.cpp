@@ -1,6 +1,7 @@
 //===- Literals.cpp - Numbers, names, collections and records -------------===//
 
 #include "Sema.h"
+#include <set>
 
 using namespace fvs;
 using namespace fvs::frontend;
@@ -92,7 +93,7 @@ const Expr *Sema::lowerMap(const Node &N, const Scope &S, const Type *Hint) {
   ExprBuilder B(Ctx, N.loc());
   const Variable *V = Ctx.create(Variable{"k", Hint->Key, N.loc()});
   SmallVector<std::pair<const Expr *, const Expr *>> Entries;
-  llvm::DenseSet<std::pair<Value, unsigned>> Keys;
+  std::set<Value> Keys;
   const Expr *Rest = nullptr;
   for (const Node *Item : N.all(Node::Argument)) {
     const Node &Written = *Item->expression();
@@ -105,7 +106,7 @@ const Expr *Sema::lowerMap(const Node &N, const Scope &S, const Type *Hint) {
       return nullptr;
     if (Written.is("_"))
       Rest = Val;
-    else if (Key->K == Expr::Constant && Keys.insert({Key->Imm, 0}).second)
+    else if (Key->K == Expr::Constant && Keys.insert(Key->Imm).second)
       Entries.emplace_back(Key, Val);
     else
       return error(Written.loc(), "each key must be a constant, given once");

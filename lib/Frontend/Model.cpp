@@ -78,7 +78,7 @@ void ModelLowering::lowerAction(const Node &Decl) {
   if (Returns && S.numFailures() == Before && !alwaysReturns(T.Body))
     S.error(T.Loc, "some path through '" + Ev->Name + "' has no 'return'");
   if (!Ev->IsInternal)
-    A->Shows.Offers.push_back(Ev);
+    offer(Ev);
   if (Decl.has("observable"))
     A->Shows.Observable.push_back(Ev);
   A->Transitions.push_back(std::move(T));

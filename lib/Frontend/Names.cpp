@@ -250,8 +250,8 @@ const Expr *Sema::readParameter(const Local &Step, unsigned Index, Location Loc,
   return ExprBuilder(Ctx, Loc).argument(Step.Ev, Index);
 }
 
-static bool hasEnumerator(const Type *T, StringRef Name) {
-  return T && llvm::is_contained(T->Enumerators, Name);
+bool Sema::hasEnumerator(const Type *T, StringRef Name) {
+  return T && EnumeratorValues.find(*T, Name);
 }
 
 /// A parameter of \p Step, which hides nothing that could be meant.
@@ -283,16 +283,15 @@ const Expr *Sema::lowerParameter(const Node &Name, const Local &Step,
 }
 
 const Expr *Sema::lowerEnumerator(const Node &Name, const Type *Hint) {
-  ArrayRef<const Type *> Owners = Enumerators.find(Name.Text)->second;
-  if (hasEnumerator(Hint, Name.Text))
-    Owners = Hint;
+  ArrayRef<const Type *> Owners = Hint;
+  if (!hasEnumerator(Hint, Name.Text))
+    Owners = Enumerators.find(Name.Text)->second;
   if (Owners.size() > 1)
     return error(Name.loc(), "'" + Name.Text + "' could be a '" +
                                  Owners[0]->Name + "' or a '" +
                                  Owners[1]->Name + "'");
-  ArrayRef<StringRef> All = Owners[0]->Enumerators;
   return ExprBuilder(Ctx, Name.loc())
-      .constant(Owners[0], llvm::find(All, Name.Text) - All.begin());
+      .constant(Owners[0], *EnumeratorValues.find(*Owners[0], Name.Text));
 }
 
 const Expr *Sema::lowerBuiltin(const NameUse &Use, const Scope &S,

@@ -27,104 +27,84 @@ namespace {
 /// Thrown to give up on the rest of the file.
 struct StopParsing {};
 
-class TreeParser : public Generated, antlr4::tree::ParseTreeListener {
+class TreeParser final : public Generated {
 public:
-  TreeParser(Context &Ctx, Diagnostics &Diags, std::vector<Token> Tokens);
+  TreeParser(TreeBuilder Tree, Diagnostics &Diags, ArrayRef<Token> Tokens);
 
   /// Runs \p StartRule; gives null after errors.
   const Node *run(function_ref<void()> StartRule);
 
-  void beforeDecision();
-  antlr4::Token *afterFailedSetMatch();
-  void reportUnexpected(ArrayRef<size_t> Expected);
-  void recoverOrUnwind(const std::exception_ptr &Problem);
-  std::vector<size_t> expectedTypes();
-
+  void sync(ParserBase *) override;
+  void recoverInline(ParserBase *) override;
+  void reportError(ParserBase *,
+                   const antlr4::RecognitionException &) override {
+    reportUnexpected(expectedTypes());
+  }
+  void recover(ParserBase *, const std::exception_ptr &Problem) override;
   antlr4::Token *match(size_t Type) override;
   antlr4::Token *consume() override;
-  void enterRule(antlr4::ParserRuleContext *Rule, size_t State,
+  void enterRule(antlr4::ParserRuleContext *, size_t State,
                  size_t Index) override;
-  void exitEveryRule(antlr4::ParserRuleContext *) override;
-  void enterEveryRule(antlr4::ParserRuleContext *) override {}
-  void visitTerminal(antlr4::tree::TerminalNode *) override {}
-  void visitErrorNode(antlr4::tree::ErrorNode *) override {}
+  void exitRule() override;
 
 private:
-  size_t position() { return _input->index(); }
-  const Token &peek(size_t Ahead = 0) {
-    return Tokens[std::min(position() + Ahead, Tokens.size() - 1)];
+  const Token &peek(size_t Ahead = 0) const {
+    return Tokens[std::min(Position + Ahead, Tokens.size() - 1)];
   }
-  void setCurrentType(size_t Type) {
-    static_cast<antlr4::CommonToken *>(getCurrentToken())->setType(Type);
-  }
+  void moveTo(size_t Index);
+  [[noreturn]] void stop();
   std::string spelling(size_t Type) const;
-  size_t typeOf(size_t Index) const;
-  size_t keywordHere();
+  size_t plainType() const;
+  template <typename Callable> bool anyExpectedSet(Callable Test);
+  bool expects(size_t Type);
+  std::vector<size_t> expectedTypes();
   void chooseMeaning();
   bool readsAsKeyword();
-  bool isList(size_t Index) const;
   void skipItem(size_t Start);
   std::string describe(ArrayRef<size_t> Expected);
   std::string hint();
+  void reportUnexpected(ArrayRef<size_t> Expected);
   void error(Location Loc, const Twine &Message);
 
   Diagnostics &Diags;
   TreeBuilder Tree;
   /// A `;` that nobody wrote has no text.
-  std::vector<Token> Tokens;
+  ArrayRef<Token> Tokens;
+  size_t Position = 0;
+  /// The types of keywords and operators, and again of those of one character.
   llvm::StringMap<size_t> Literals;
-  std::optional<antlr4::ListTokenSource> Source;
-  std::optional<antlr4::CommonTokenStream> Stream;
+  std::array<size_t, 128> Characters = {};
+  /// The keyword that the current token spells, or 0.
+  size_t Keyword = 0;
 
   struct OpenRule {
-    size_t Index, FirstToken, Mark;
-    /// Owns the contexts of this rule and of those before it.
-    antlr4::tree::ParseTreeTracker Outer;
+    size_t Index, FirstToken, Mark, InvokingState;
   };
-  std::vector<OpenRule> Open;
+  SmallVector<OpenRule, 32> Open;
   /// The latest tokens to be given a meaning, and to be blamed.
   size_t Chosen = -1, Blamed = -1;
   unsigned NumErrors = 0;
-};
-
-class Strategy : public antlr4::DefaultErrorStrategy {
-public:
-  explicit Strategy(TreeParser &P) : P(P) {}
-
-  void sync(antlr4::Parser *) override { P.beforeDecision(); }
-  antlr4::Token *recoverInline(antlr4::Parser *) override {
-    return P.afterFailedSetMatch();
-  }
-  void reportError(antlr4::Parser *,
-                   const antlr4::RecognitionException &) override {
-    P.reportUnexpected(P.expectedTypes());
-  }
-  void recover(antlr4::Parser *, std::exception_ptr Problem) override {
-    P.recoverOrUnwind(Problem);
-  }
-
-private:
-  TreeParser &P;
+  bool HasStopped = false;
 };
 
 } // namespace
 
-TreeParser::TreeParser(Context &Ctx, Diagnostics &Diags,
-                       std::vector<Token> Lexed)
-    : Generated(nullptr), Diags(Diags), Tree(Ctx), Tokens(std::move(Lexed)) {
-  for (size_t Type = 1; Type <= getVocabulary().getMaxTokenType(); ++Type)
-    if (std::string Text = spelling(Type); !Text.empty())
+TreeParser::TreeParser(TreeBuilder Tree, Diagnostics &Diags,
+                       ArrayRef<Token> Tokens)
+    : Generated(nullptr), Diags(Diags), Tree(std::move(Tree)), Tokens(Tokens) {
+  for (size_t Type = 1; Type <= getVocabulary().getMaxTokenType(); ++Type) {
+    std::string Text = spelling(Type);
+    if (!Text.empty())
       Literals[Text] = Type;
+    if (Text.size() == 1)
+      Characters[Text[0]] = Type;
+  }
+  moveTo(0);
+}
 
-  std::vector<std::unique_ptr<antlr4::Token>> Typed;
-  for (size_t I = 0; I != Tokens.size(); ++I)
-    Typed.push_back(std::make_unique<antlr4::CommonToken>(typeOf(I)));
-  Source.emplace(std::move(Typed));
-  Stream.emplace(&*Source);
-  setTokenStream(&*Stream);
-  setErrorHandler(std::make_shared<Strategy>(*this));
-  setBuildParseTree(false);
-  addParseListener(this);
+void TreeParser::stop() {
+  HasStopped = true;
+  throw StopParsing();
 }
 
 /// The text of a keyword or an operator; nothing for any other token.
@@ -136,25 +116,60 @@ std::string TreeParser::spelling(size_t Type) const {
   return llvm::join(Pieces, "?");
 }
 
-/// The type that a token has unless chooseMeaning() gives it another.
-size_t TreeParser::typeOf(size_t Index) const {
-  ArrayRef<Token> T = ArrayRef(Tokens).drop_front(Index);
-  if (T[0].K == Token::End)
+/// The current token's type, unless chooseMeaning() gives it another.
+size_t TreeParser::plainType() const {
+  const Token &T = peek();
+  if (T.K == Token::End)
     return EndOfFile;
-  if (T[0].K != Token::Punctuation)
-    return T[0].isName() ? NAME : T[0].K == Token::Integer ? INTEGER : STRING;
-  if (T[0].is("{") && T[1].isName() && T[2].is(":"))
+  if (T.K != Token::Punctuation)
+    return T.isName() ? NAME : T.K == Token::Integer ? INTEGER : STRING;
+  if (T.is("{") && peek(1).isName() && peek(2).is(":"))
     return RECORD;
-  if (T[0].is("-["))
-    return LINK;
-  return Literals.lookup(isArrow(T[0])       ? "->"
-                         : T[0].Text.empty() ? ";"
-                                             : T[0].Text);
+  if (T.Text.size() <= 1)
+    return Characters[T.Text.empty() ? ';' : T.Text[0]];
+  return T.is("-[") ? size_t(LINK)
+                    : Literals.lookup(isArrow(T) ? "->" : T.Text);
 }
 
-/// The keyword that the current token spells, or 0.
-size_t TreeParser::keywordHere() {
-  return peek().K == Token::Name ? Literals.lookup(peek().Text) : 0;
+void TreeParser::moveTo(size_t Index) {
+  Position = Index;
+  Lookahead = plainType();
+  bool MayBeKeyword = peek().K == Token::Name &&
+                      llvm::isLower(peek().Text.front()) &&
+                      llvm::isLower(peek().Text.back());
+  Keyword = MayBeKeyword ? Literals.lookup(peek().Text) : 0;
+}
+
+/// Tests the types that can come next in the innermost rule, and in each rule
+/// around it that could go on here.
+template <typename Callable> bool TreeParser::anyExpectedSet(Callable Test) {
+  const antlr4::atn::ATN &Network = getATN();
+  antlr4::atn::ATNState *At = Network.states[getState()];
+  for (const OpenRule &Rule : llvm::reverse(Open)) {
+    const antlr4::misc::IntervalSet &Next = Network.nextTokens(At);
+    if (Test(Next))
+      return true;
+    if (!Next.contains(antlr4::Token::EPSILON) || &Rule == Open.begin())
+      break;
+    const auto &Call = *Network.states[Rule.InvokingState]->transitions[0];
+    At = static_cast<const antlr4::atn::RuleTransition &>(Call).followState;
+  }
+  return false;
+}
+
+bool TreeParser::expects(size_t Type) {
+  return anyExpectedSet([Type](auto &Set) { return Set.contains(Type); });
+}
+
+std::vector<size_t> TreeParser::expectedTypes() {
+  antlr4::misc::IntervalSet All;
+  anyExpectedSet([&](auto &Set) {
+    All.addAll(Set);
+    return false;
+  });
+  All.remove(antlr4::Token::EPSILON);
+  std::vector<ssize_t> Types = All.toList();
+  return {Types.begin(), Types.end()};
 }
 
 /// Decides between a keyword and a name, where either could stand.
@@ -171,93 +186,97 @@ bool TreeParser::readsAsKeyword() {
 }
 
 void TreeParser::chooseMeaning() {
-  if (std::exchange(Chosen, position()) == position())
+  if (std::exchange(Chosen, Position) == Position)
     return;
-  if (size_t Keyword = keywordHere()) {
-    if (isExpectedToken(Keyword) &&
-        (readsAsKeyword() || !isExpectedToken(NAME)))
-      setCurrentType(Keyword);
+  if (Keyword) {
+    if (expects(Keyword) && (readsAsKeyword() || !expects(NAME)))
+      Lookahead = Keyword;
   } else if (peek().is("(")) {
     size_t Rule = Open.back().Index;
     bool InProduction =
         Rule == RuleSequence ||
         (Rule == RuleStep && Open.end()[-2].Index == RuleSequence);
-    if (InProduction && (peek().AfterSpace || !isExpectedToken(Literals["("])))
-      setCurrentType(GROUP);
+    if (InProduction && (peek().AfterSpace || !expects(Characters['('])))
+      Lookahead = GROUP;
   }
 }
 
 /// Whether the rule is a list of items, at which parsing can resume.
-bool TreeParser::isList(size_t Index) const {
-  return llvm::is_contained<size_t>(
-      {RuleFile, RuleGrammarFile, RuleRuleBody, RuleGhostBody, RuleProtocolBody,
-       RuleCompositionBody, RuleGrammarBody, RuleModelBody, RuleBlock},
-      Index);
+static bool isList(size_t Rule) {
+  switch (Rule) {
+  case Generated::RuleFile:
+  case Generated::RuleGrammarFile:
+  case Generated::RuleRuleBody:
+  case Generated::RuleGhostBody:
+  case Generated::RuleProtocolBody:
+  case Generated::RuleCompositionBody:
+  case Generated::RuleGrammarBody:
+  case Generated::RuleModelBody:
+  case Generated::RuleBlock:
+    return true;
+  default:
+    return false;
+  }
 }
 
-void TreeParser::beforeDecision() {
+void TreeParser::sync(ParserBase *) {
   chooseMeaning();
   while (isList(Open.back().Index) && peek().K != Token::End &&
-         !isExpectedToken(_input->LA(1))) {
+         !expects(Lookahead)) {
     reportUnexpected(expectedTypes());
-    size_t Start = position();
+    size_t Start = Position;
     skipItem(Start);
-    if (position() == Start)
-      throw StopParsing();
+    if (Position == Start)
+      stop();
     chooseMeaning();
   }
 }
 
-/// Generated code tests for one of several tokens without beforeDecision().
-antlr4::Token *TreeParser::afterFailedSetMatch() {
+/// Generated code tests for one of several tokens without sync().
+void TreeParser::recoverInline(ParserBase *) {
   chooseMeaning();
-  if (!isExpectedToken(_input->LA(1)))
+  if (!expects(Lookahead))
     throw antlr4::InputMismatchException(this);
-  return consume();
+  consume();
 }
 
 antlr4::Token *TreeParser::match(size_t Type) {
-  if (_input->LA(1) != Type && keywordHere() == Type)
-    setCurrentType(Type);
-  if (_input->LA(1) == Type)
+  if (Keyword == Type)
+    Lookahead = Type;
+  if (Lookahead == Type)
     return consume();
   reportUnexpected(Type);
   // What follows a forgotten ';' is most likely the next item.
-  if (Type == Literals[";"] && peek().StartsLine && peek().isName())
-    return getCurrentToken();
+  if (Type == Characters[';'] && peek().StartsLine && peek().isName())
+    return nullptr;
   throw antlr4::InputMismatchException(this);
 }
 
 antlr4::Token *TreeParser::consume() {
   if (!NumErrors)
-    Tree.addToken(peek(), _input->LA(1) == NAME);
-  // The base class would make a node of its own for the token.
-  antlr4::Token *Current = getCurrentToken();
+    Tree.addToken(peek(), Lookahead == NAME);
   if (peek().K != Token::End)
-    _input->consume();
-  return Current;
+    moveTo(Position + 1);
+  return nullptr;
 }
 
-void TreeParser::enterRule(antlr4::ParserRuleContext *Rule, size_t State,
+void TreeParser::enterRule(antlr4::ParserRuleContext *, size_t State,
                            size_t Index) {
   if (Open.size() > MaxOpenRules || Tree.TooDeep)
-    throw StopParsing();
-  Generated::enterRule(Rule, State, Index);
-  Open.push_back({Index, position(), Tree.mark(), std::exchange(_tracker, {})});
+    stop();
+  Open.push_back({Index, Position, Tree.mark(), getState()});
+  setState(State);
 }
 
-void TreeParser::exitEveryRule(antlr4::ParserRuleContext *) {
-  OpenRule Rule = std::move(Open.back());
-  Open.pop_back();
-  // ANTLR would keep every context to the end, though we read none.
-  _tracker.reset();
-  _tracker = std::move(Rule.Outer);
-  if (NumErrors || std::uncaught_exceptions())
+void TreeParser::exitRule() {
+  OpenRule Rule = Open.pop_back_val();
+  setState(Rule.InvokingState);
+  if (NumErrors || HasStopped)
     return;
   const char *Begin = Tokens[Rule.FirstToken].Text.begin();
-  StringRef Text(Begin, position() == Rule.FirstToken
+  StringRef Text(Begin, Position == Rule.FirstToken
                             ? 0
-                            : Tokens[position() - 1].Text.end() - Begin);
+                            : Tokens[Position - 1].Text.end() - Begin);
   switch (Rule.Index) {
 #define FVS_NODE(Name)                                                         \
   case Rule##Name:                                                             \
@@ -291,27 +310,22 @@ void TreeParser::skipItem(size_t Start) {
       break;
     bool EndsBody = T.is("}") && Next.isName() && !Next.is("else") &&
                     (Next.StartsLine || Open.size() <= 2);
-    if (!Depth && End >= position() &&
+    if (!Depth && End >= Position &&
         (T.is(";") || T.Text.empty() || EndsBody)) {
       ++End;
       break;
     }
   }
-  while (position() < End)
-    _input->consume();
+  if (Position < End)
+    moveTo(End);
 }
 
-void TreeParser::recoverOrUnwind(const std::exception_ptr &Problem) {
+void TreeParser::recover(ParserBase *, const std::exception_ptr &Problem) {
   if (Open.size() == 1 || peek().K == Token::End)
-    throw StopParsing();
+    stop();
   if (!isList(Open.end()[-2].Index))
     std::rethrow_exception(Problem);
   skipItem(Open.back().FirstToken);
-}
-
-std::vector<size_t> TreeParser::expectedTypes() {
-  std::vector<ssize_t> Types = getExpectedTokens().toList();
-  return {Types.begin(), Types.end()};
 }
 
 /// What the user could have written, in words.
@@ -319,7 +333,7 @@ std::string TreeParser::describe(ArrayRef<size_t> Expected) {
   if (Expected.size() > 1) {
     // The outermost construct that would have begun here says most.
     for (const OpenRule &Rule : Open) {
-      if (Rule.FirstToken != position() && &Rule != &Open.back())
+      if (Rule.FirstToken != Position && &Rule != &Open.back())
         continue;
       switch (Rule.Index) {
       case RuleFile:
@@ -339,7 +353,7 @@ std::string TreeParser::describe(ArrayRef<size_t> Expected) {
         return "an event, a nonterminal or 'empty'";
       case RuleMachine:
       case RuleRepeatedTerm:
-        if (Rule.FirstToken != position())
+        if (Rule.FirstToken != Position)
           break;
         return "a step, a system or '('";
       case RuleType:
@@ -395,11 +409,11 @@ void TreeParser::error(Location Loc, const Twine &Message) {
     Depth += T.is("{") - T.is("}");
   // With a brace missing, nothing tells where an item ends.
   if (++NumErrors == MaxSyntaxErrors || Depth)
-    throw StopParsing();
+    stop();
 }
 
 void TreeParser::reportUnexpected(ArrayRef<size_t> Expected) {
-  if (std::exchange(Blamed, position()) == position())
+  if (std::exchange(Blamed, Position) == Position)
     return;
   const Token &T = peek();
   bool AtItem = isList(Open.back().Index);
@@ -407,11 +421,11 @@ void TreeParser::reportUnexpected(ArrayRef<size_t> Expected) {
   // A misspelt keyword reads as the name that starts a transition, a
   // production or an update, if one may stand there.
   bool AfterFirstName =
-      position() && Tokens[position() - 1].isName() &&
-      position() == Open.back().FirstToken + 1 &&
+      Position && Tokens[Position - 1].isName() &&
+      Position == Open.back().FirstToken + 1 &&
       llvm::is_contained<size_t>(
           {RuleTransition, RuleProduction, RuleAssignStmt}, Open.back().Index);
-  const Token &Word = Tokens[position() - AfterFirstName];
+  const Token &Word = Tokens[Position - AfterFirstName];
   if (Word.K == Token::Name && !Literals.contains(Word.Text)) {
     SmallVector<StringRef> Keywords;
     for (const auto &Entry : Literals)
@@ -425,21 +439,20 @@ void TreeParser::reportUnexpected(ArrayRef<size_t> Expected) {
 
   std::string Message = "expected " + describe(Expected);
   bool IsMissing = T.Text.empty() || (T.StartsLine && !AtItem);
-  if (IsMissing && position()) {
-    StringRef Last = Tokens[position() - 1].Text;
+  if (IsMissing && Position) {
+    StringRef Last = Tokens[Position - 1].Text;
     return error(locationOf(Last.drop_front(Last.size())), Message);
   }
   error(T.location(), Message + ", found '" + T.Text + "'" + hint());
 }
 
 const Node *TreeParser::run(function_ref<void()> StartRule) {
-  bool Stopped = false;
   try {
     StartRule();
   } catch (const StopParsing &) {
-    Stopped = true;
+    assert(HasStopped && "only stop() throws this");
   }
-  if (!NumErrors && (Stopped || Tree.TooDeep)) {
+  if (!NumErrors && (HasStopped || Tree.TooDeep)) {
     StringRef Place = Tree.TooDeep ? Tree.TooDeep->Source : peek().Text;
     Diags.error(locationOf(Place.take_front()),
                 "this nests more than " + Twine(MaxNesting) + " levels deep");
@@ -448,14 +461,15 @@ const Node *TreeParser::run(function_ref<void()> StartRule) {
   return NumErrors ? nullptr : Tree.top();
 }
 
-const Node *frontend::parseDeclarations(Context &Ctx, Diagnostics &Diags,
-                                        StringRef Text, Language Lang) {
+const Node *frontend::parseDeclarations(Context &Ctx, NodeArena &Nodes,
+                                        Diagnostics &Diags, StringRef Text,
+                                        Language Lang) {
   std::vector<Token> Tokens = lex(Diags, Text);
   if (Tokens.empty())
     return nullptr;
   if (Lang == Language::Grammar)
     Tokens = endBareProductions(Tokens);
-  TreeParser P(Ctx, Diags, std::move(Tokens));
+  TreeParser P({Ctx, Nodes}, Diags, Tokens);
   return P.run([&] {
     if (Lang == Language::Grammar)
       P.grammarFile();
@@ -469,7 +483,7 @@ const Node *frontend::parseExpression(Context &Ctx, Diagnostics &Diags,
   std::vector<Token> Tokens = lex(Diags, Text);
   if (Tokens.empty())
     return nullptr;
-  TreeParser P(Ctx, Diags, std::move(Tokens));
+  TreeParser P({Ctx, *Ctx.create<NodeArena>()}, Diags, Tokens);
   const Node *Root = P.run([&] { P.definition(); });
   return Root ? Root->expression() : nullptr;
 }

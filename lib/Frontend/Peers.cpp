@@ -37,6 +37,8 @@ private:
   const Expr *partOf(const Member &Own, const Node &Part, bool IsState);
 
   Network &N = *Ctx.create<Network>();
+  /// The members between which there is a channel.
+  llvm::DenseSet<std::pair<unsigned, unsigned>> Joined;
 };
 
 } // namespace
@@ -151,7 +153,7 @@ void NetworkLowering::checkTransition(const Peer &P, const Transition &T,
                      T.Ev->Receiver.P->Name + "'");
   }
   if (T.Ev && !T.IsReceive)
-    A->Shows.Offers.push_back(T.Ev);
+    offer(T.Ev);
 }
 
 void NetworkLowering::checkPresent(const Endpoint &End, Location Loc) {
@@ -193,8 +195,7 @@ void NetworkLowering::addChannels(const Node &Decl) {
   SmallVector<unsigned> Receivers = membersAt(*Decl.find(Node::Endpoint, 1));
   for (unsigned From : membersAt(*Decl.find(Node::Endpoint)))
     for (unsigned To : Receivers) {
-      if (llvm::any_of(N.Channels,
-                       [&](Channel C) { return C.From == From && C.To == To; }))
+      if (!Joined.insert({From, To}).second)
         S.error(Decl.Children[0]->loc(), "these peers have a channel already");
       N.Channels.push_back({From, To, New.IsLossy, New.Capacity});
     }

@@ -25,6 +25,8 @@ private:
   std::string suggestState(StringRef Name) const;
 
   llvm::StringMap<StateId> Ids;
+  /// The source and the target of each transition.
+  std::vector<std::pair<StateId, StateId>> Ends;
 };
 
 } // namespace
@@ -48,19 +50,15 @@ const Expr *ProtocolLowering::lowerAt(const Node &State, Location Loc) {
   if (State.K != Node::Reference || It == Ids.end())
     return S.error(State.loc(), "unknown state '" + State.Source + "'" +
                                     suggestState(State.Source));
-  Expr *E = ExprBuilder(Ctx, Loc).make(Expr::At, Ctx.boolType());
-  E->Imm = It->second;
-  E->Text = State.Text;
-  return E;
+  return isAt(It->second, Loc);
 }
 
 /// States are not declared, so a misspelt one shows only by being cut off.
 void ProtocolLowering::declareStates() {
-  llvm::DenseSet<StateId> Entered;
   for (const Node *N : Body.Children) {
     if (N->K == Node::Transition) {
-      state(*N->find(Node::Name));
-      Entered.insert(state(*N->find(Node::Name, 1)));
+      StateId From = state(*N->find(Node::Name));
+      Ends.emplace_back(From, state(*N->find(Node::Name, 1)));
     } else if (N->K == Node::StateList) {
       for (const Node *Name : N->all(Node::Name)) {
         StateId Id = state(*Name);
@@ -75,8 +73,11 @@ void ProtocolLowering::declareStates() {
     S.error(Body.nameLoc(), "'" + Body.Text + "' has no 'initial' state");
     return;
   }
+  std::vector<bool> IsEntered(A->States.size());
+  for (auto [From, To] : Ends)
+    IsEntered[To] = true;
   for (auto [Id, State] : llvm::enumerate(A->States))
-    if (!State.IsStart && !Entered.contains(Id))
+    if (!State.IsStart && !IsEntered[Id])
       S.warning(State.Loc, "no transition leads to '" + State.Name + "'");
 }
 
@@ -84,10 +85,10 @@ std::unique_ptr<Unit> ProtocolLowering::lower() {
   declareStates();
   declareMembers();
   Scope Where = scope("a transition", ReadsMessages | ReadsControl);
-  for (const Node *N : Body.all(Node::Transition))
+  A->Transitions.reserve(Ends.size());
+  for (auto [N, Own] : llvm::zip(Body.all(Node::Transition), Ends))
     if (std::optional<Transition> T = lowerStep(*N->find(Node::Step), Where)) {
-      T->From = state(*N->find(Node::Name));
-      T->To = state(*N->find(Node::Name, 1));
+      std::tie(T->From, T->To) = Own;
       T->Loc = N->loc();
       T->IsReceive = N->has("?");
       if (Body.K != Node::PeerBlock && (T->IsReceive || N->has("!")))

@@ -10,6 +10,7 @@
 #define FVS_LIB_FRONTEND_SEMA_H
 
 #include "Library.h"
+#include "fvs/IR/EnumeratorIndex.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -273,6 +274,7 @@ private:
                             const Scope &S);
   const Expr *lowerSymbol(Symbol &Sym, const NameUse &Use, const Scope &S,
                           const Type *Hint);
+  bool hasEnumerator(const Type *T, StringRef Name);
   const Expr *lowerEnumerator(const Node &Name, const Type *Hint);
   const Expr *lowerEventTest(const Event &Ev, const NameUse &Use,
                              const Scope &S);
@@ -317,7 +319,10 @@ private:
 
   std::vector<Symbol *> Declared;
   llvm::StringMap<SmallVector<const Type *, 1>> Enumerators;
-  std::vector<const Type *> InlineTypes;
+  EnumeratorIndex EnumeratorValues;
+  /// By the names of their parts, and how many are named after each owner.
+  llvm::StringMap<SmallVector<const Type *, 1>> InlineTypes;
+  llvm::StringMap<unsigned> InlineTypeCounts;
   llvm::DenseMap<const Type *, Measure> TypeMeasures;
   llvm::DenseMap<const Expr *, Measure> Measures;
 

@@ -44,42 +44,38 @@ static StringRef span(const Node &First, const Node &Last) {
           size_t(Last.Source.end() - First.Source.begin())};
 }
 
-Node *TreeBuilder::make(Node::Kind K, StringRef Source,
-                        ArrayRef<Node *> Children) {
-  Node *N = Ctx.create(Node{.K = K, .Source = Source});
-  N->Children = Ctx.copy<const Node *>(Children);
+/// Makes \p Children those of \p N, in place of any that it had.
+void TreeBuilder::adopt(Node &N, StringRef Source, ArrayRef<Node *> Children) {
+  N.Source = Source;
+  if (!Children.empty())
+    N.Children = ArrayRef<const Node *>(Children).copy(Nodes);
   for (Node *Child : Children) {
-    Child->Parent = N;
-    N->Depth = std::max<unsigned>(N->Depth, Child->Depth + 1);
+    Child->Parent = &N;
+    N.Depth = std::max<unsigned>(N.Depth, Child->Depth + 1);
   }
-  if (const Node *Name = N->find(Node::Name))
-    N->Text = Name->Text;
-  if (N->Depth > MaxNesting && !TooDeep)
-    TooDeep = N;
-  return N;
+  if (N.Depth > MaxNesting && !TooDeep)
+    TooDeep = &N;
+}
+
+/// Whether \p T is a bracket, a separator or the end.
+static bool isLeftOut(const Token &T) {
+  return T.Text.empty() ||
+         (T.Text.size() == 1 &&
+          llvm::is_contained({'(', ')', '[', ']', '{', '}', ',', ';', ':'},
+                             T.Text[0]));
 }
 
 void TreeBuilder::addToken(const Token &T, bool IsName) {
-  if (T.K == Token::End ||
-      (T.K == Token::Punctuation &&
-       (T.Text.size() <= 1 && StringRef("()[]{},;:").contains(T.Text))))
+  if (isLeftOut(T))
     return;
-  Node *N = make(T.K == Token::Integer  ? Node::Integer
-                 : T.K == Token::String ? Node::String
-                 : IsName               ? Node::Name
-                                        : Node::Word,
-                 T.Text, {});
   bool IsQuoted = T.K == Token::String || T.K == Token::QuotedName;
-  N->Text = IsQuoted ? Ctx.save(T.value()) : T.Text;
-  Stack.push_back(N);
-}
-
-/// One spelling for the words that make up an operator.
-static StringRef operatorText(const Node &N) {
-  StringRef First = N.Children[0]->Text;
-  if (N.K == Node::Infix && First == "!")
-    return "!in";
-  return N.has("=") ? ">=" : First;
+  Stack.push_back(new (Nodes.Allocate<Node>())
+                      Node{.K = T.K == Token::Integer  ? Node::Integer
+                                : T.K == Token::String ? Node::String
+                                : IsName               ? Node::Name
+                                                       : Node::Word,
+                           .Text = IsQuoted ? Ctx.save(T.value()) : T.Text,
+                           .Source = T.Text});
 }
 
 void TreeBuilder::reduce(size_t Mark, Node::Kind K, StringRef Source) {
@@ -87,9 +83,20 @@ void TreeBuilder::reduce(size_t Mark, Node::Kind K, StringRef Source) {
     Stack.back()->K = K;
     return;
   }
-  Node *N = make(K, Source, ArrayRef(Stack).drop_front(Mark));
-  if (K == Node::Prefix || K == Node::Infix)
-    N->Text = operatorText(*N);
+  ArrayRef<Node *> Children = ArrayRef(Stack).drop_front(Mark);
+  // An operator's first word becomes its node.
+  if (K == Node::Prefix || K == Node::Infix) {
+    Node &Operator = *Children[0];
+    Operator.K = K;
+    if (K == Node::Infix && Children.size() == 2 && !Operator.is("?"))
+      Operator.Text = Operator.is("!") ? "!in" : ">=";
+    adopt(Operator, Source, Children.drop_front());
+    return Stack.resize(Mark + 1);
+  }
+  Node *N = new (Nodes.Allocate<Node>()) Node{.K = K};
+  adopt(*N, Source, Children);
+  if (const Node *Name = N->find(Node::Name))
+    N->Text = Name->Text;
   Stack.resize(Mark);
   Stack.push_back(N);
 }
@@ -104,10 +111,11 @@ void TreeBuilder::applySuffixes(size_t Mark) {
   while (Stack[Mark]->K == Node::Prefix)
     ++Mark;
   Node *&Base = Stack[Mark];
-  for (const Node *Suffix : ArrayRef(Stack).drop_front(Mark + 1)) {
+  for (Node *Suffix : ArrayRef(Stack).drop_front(Mark + 1)) {
     SmallVector<Node *, 4> Children = {Base};
     appendChildren(Children, *Suffix);
-    Base = make(Suffix->K, span(*Base, *Suffix), Children);
+    adopt(*Suffix, span(*Base, *Suffix), Children);
+    Base = Suffix;
   }
   Stack.resize(Mark + 1);
 }
@@ -121,21 +129,20 @@ Node *TreeBuilder::climb(ArrayRef<Node *> &Rest, int Least, unsigned Depth) {
     Rest = {};
     return Left;
   }
-  auto Apply = [&](const Node &Operator, const Node &First,
-                   ArrayRef<Node *> Children) {
-    Left = make(Operator.K, span(First, *Children.back()), Children);
-    Left->Text = Operator.Text;
-  };
   SmallVector<Node *, 4> Children;
+  auto Apply = [&](Node &Operator) {
+    adopt(Operator, span(*Left, *Children.back()), Children);
+    Left = &Operator;
+  };
   if (Left->K == Node::Prefix) {
     appendChildren(Children, *Left);
     // A quantifier reaches as far to the right as it can.
     Children.push_back(
         climb(Rest, Left->find(Node::Name) ? Choice : Unary, Depth + 1));
-    Apply(*Left, *Left, Children);
+    Apply(*Left);
   }
   while (!Rest.empty() && ofInfix(Rest[0]->Text) >= Least) {
-    const Node &Operator = *Rest[0];
+    Node &Operator = *Rest[0];
     Level Own = ofInfix(Operator.Text);
     Children = {Left};
     appendChildren(Children, Operator);
@@ -144,7 +151,7 @@ Node *TreeBuilder::climb(ArrayRef<Node *> &Rest, int Least, unsigned Depth) {
       Children.push_back(climb(Rest, Own + (Own > Implication), Depth + 1));
     } while ((Own == Disjunction || Own == Conjunction) && !Rest.empty() &&
              Rest[0]->Text == Operator.Text);
-    Apply(Operator, *Left, Children);
+    Apply(Operator);
   }
   return Left;
 }

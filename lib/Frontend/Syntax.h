@@ -10,6 +10,7 @@
 #define FVS_LIB_FRONTEND_SYNTAX_H
 
 #include "fvs/Frontend/Frontend.h"
+#include "fvs/Support/HugePages.h"
 #include "fvs/Support/Lexer.h"
 
 namespace fvs::frontend {
@@ -66,11 +67,16 @@ struct Node {
   void walk(function_ref<void(const Node &)> Visit) const;
 };
 
+/// Owns nodes, but no text, so that the IR can outlive it. Its slabs double
+/// often, and are soon large enough for huge pages.
+struct NodeArena : llvm::BumpPtrAllocatorImpl<HugePageAllocator, 8192, 8192,
+                                              /*GrowthDelay=*/2> {};
+
 /// Makes the tree bottom-up, on a stack, as the parser consumes tokens and
 /// leaves rules. A mark is the size that the stack had when a rule began.
 class TreeBuilder {
 public:
-  explicit TreeBuilder(Context &Ctx) : Ctx(Ctx) {}
+  TreeBuilder(Context &Ctx, NodeArena &Nodes) : Ctx(Ctx), Nodes(Nodes) {}
 
   size_t mark() const { return Stack.size(); }
   const Node *top() const { return Stack.back(); }
@@ -87,15 +93,17 @@ public:
   const Node *TooDeep = nullptr;
 
 private:
-  Node *make(Node::Kind K, StringRef Source, ArrayRef<Node *> Children);
+  void adopt(Node &N, StringRef Source, ArrayRef<Node *> Children);
   Node *climb(ArrayRef<Node *> &Rest, int Least, unsigned Depth);
 
   Context &Ctx;
+  NodeArena &Nodes;
   std::vector<Node *> Stack;
 };
 
 /// These give null after reporting errors.
-const Node *parseDeclarations(Context &Ctx, Diagnostics &Diags, StringRef Text,
+const Node *parseDeclarations(Context &Ctx, NodeArena &Nodes,
+                              Diagnostics &Diags, StringRef Text,
                               Language Lang);
 const Node *parseExpression(Context &Ctx, Diagnostics &Diags, StringRef Text);
 

@@ -33,6 +33,18 @@ const Expr *SystemLowering::readEarlier(const Node &, const Event &, unsigned,
   llvm_unreachable("only a production has earlier steps");
 }
 
+const Expr *SystemLowering::isAt(StateId State, Location Loc) {
+  Expr *E = ExprBuilder(Ctx, Loc).make(Expr::At, Ctx.boolType());
+  E->Imm = State;
+  E->Text = A->States[State].Name;
+  return E;
+}
+
+void SystemLowering::offer(const Event *Ev) {
+  if (Offered.insert(Ev).second)
+    A->Shows.Offers.push_back(Ev);
+}
+
 Slot SystemLowering::makeSlot(const Twine &Name, const Type *Ty, Location Loc) {
   std::string Unique = Name.str();
   while (Variables.contains(Unique) || !SlotNames.insert(Unique).second)
@@ -130,7 +142,7 @@ SystemLowering::lowerStep(const Node &Step, const Scope &Where,
         if (Written)
           T.Args[I] = S.convert(*Written, Where, T.Ev->Params[I].Ty);
     Inner = S.withParameters(Where, T.Ev, Step.nameLoc());
-    A->Shows.Offers.push_back(T.Ev);
+    offer(T.Ev);
   }
   if (const Node *Guard = Step.expression())
     T.Guard = S.test(*Guard, Inner);
@@ -281,9 +293,7 @@ std::unique_ptr<Unit> SystemLowering::finish() {
     return nullptr;
   for (auto &[Ev, Fields] : Latest)
     trackLatest(*Ev, Fields);
-  for (auto *Events : {&A->Shows.Offers, &A->Shows.Observable}) {
+  for (auto *Events : {&A->Shows.Offers, &A->Shows.Observable})
     llvm::sort(*Events, [](auto *X, auto *Y) { return X->Index < Y->Index; });
-    Events->erase(llvm::unique(*Events), Events->end());
-  }
   return std::move(A);
 }

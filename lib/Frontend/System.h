@@ -75,6 +75,8 @@ protected:
                   std::vector<Stmt> &Into) {
     lowerStatements(Block.Children, Where, Result, Into);
   }
+  const Expr *isAt(StateId State, Location Loc);
+  void offer(const Event *Ev);
   Slot makeSlot(const Twine &Name, const Type *Ty, Location Loc);
   bool hasErrors() const { return S.numFailures() != FailuresBefore; }
 
@@ -107,6 +109,7 @@ private:
   /// For each message that `$` names, a slot for each field that is read.
   llvm::MapVector<const Event *, SmallVector<Slot, 2>> Latest;
   llvm::StringSet<> SlotNames;
+  llvm::DenseSet<const Event *> Offered;
 };
 
 } // namespace fvs::frontend

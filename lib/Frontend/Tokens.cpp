@@ -1,6 +1,7 @@
 //===- Tokens.cpp - The tokens that the parser is given -------------------===//
 
 #include "Tokens.h"
+#include "fvs/Support/HugePages.h"
 
 using namespace fvs;
 using namespace fvs::frontend;
@@ -9,13 +10,18 @@ bool frontend::isArrow(const Token &T) {
   return T.is("->") || T.is("::=") || T.is("\xE2\x86\x92");
 }
 
-bool frontend::isOneOf(const Token &T, std::initializer_list<StringRef> Texts) {
-  return llvm::is_contained(Texts, T.Text);
+/// An empty list with room for \p Count tokens.
+static std::vector<Token> roomFor(size_t Count) {
+  std::vector<Token> Tokens;
+  Tokens.reserve(Count);
+  adviseHugePages(Tokens.data(), Count * sizeof(Token));
+  return Tokens;
 }
 
 /// 1 for an opening bracket, -1 for a closing one, and otherwise 0.
 static int bracket(const Token &T) {
-  return isOneOf(T, {"(", "[", "-[", "{"}) - isOneOf(T, {")", "]", "}"});
+  return (T.is("(") || T.is("[") || T.is("-[") || T.is("{")) -
+         (T.is(")") || T.is("]") || T.is("}"));
 }
 
 /// Whether the tokens are `A ->` or `A(x:`, and so start a production.
@@ -25,7 +31,7 @@ static bool startsProduction(ArrayRef<Token> T) {
 }
 
 std::vector<Token> frontend::endBareProductions(ArrayRef<Token> Tokens) {
-  std::vector<Token> Result;
+  std::vector<Token> Result = roomFor(Tokens.size() + Tokens.size() / 3);
   bool AtItem = true, InProduction = false;
   int Depth = 0;
   for (auto [I, T] : llvm::enumerate(Tokens)) {
@@ -76,7 +82,8 @@ static void joinLinks(std::vector<Token> &Tokens) {
 }
 
 std::vector<Token> frontend::lex(Diagnostics &Diags, StringRef Text) {
-  std::vector<Token> Tokens;
+  // Few files are denser, and room that is not used costs next to nothing.
+  std::vector<Token> Tokens = roomFor(Text.size() * 3 / 4);
   unsigned NumInvalid = 0;
   Lexer Lex(Text);
   do {
@@ -91,6 +98,7 @@ std::vector<Token> frontend::lex(Diagnostics &Diags, StringRef Text) {
   } while (Tokens.back().K != Token::End && NumInvalid < MaxSyntaxErrors);
   if (NumInvalid)
     Tokens.clear();
-  joinLinks(Tokens);
+  if (Text.contains("-["))
+    joinLinks(Tokens);
   return Tokens;
 }

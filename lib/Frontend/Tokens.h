@@ -20,7 +20,9 @@ std::vector<Token> endBareProductions(ArrayRef<Token> Tokens);
 
 /// Whether \p T is `->`, in any of its spellings.
 bool isArrow(const Token &T);
-bool isOneOf(const Token &T, std::initializer_list<StringRef> Texts);
+inline bool isOneOf(const Token &T, std::initializer_list<StringRef> Texts) {
+  return llvm::is_contained(Texts, T.Text);
+}
 
 } // namespace fvs::frontend
 

@@ -1,6 +1,7 @@
 //===- Types.cpp - Lowering and comparing types ---------------------------===//
 
 #include "Sema.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace fvs;
@@ -168,19 +169,24 @@ Type *Sema::lowerDefinition(const Node &N) {
 const Type *Sema::nameInlineType(Type *T, const Node &N) {
   if (T->K == Type::Opaque)
     return error(N.loc(), "an opaque type needs a name: 'type T = opaque 3;'");
-  for (const Type *Known : InlineTypes)
+  SmallVector<const Type *, 1> &Similar =
+      InlineTypes[llvm::join(T->Enumerators, ",") +
+                  llvm::join(namesOf(T->Fields), ":")];
+  for (const Type *Known : Similar)
     if (T->Name = Known->Name; areAlike(*T, *Known))
       return Known;
   const Node *Owner = &N;
   while (Owner->K == Node::Type)
     Owner = Owner->Parent;
-  std::string Name = (Owner->Text + "_type").str();
-  for (unsigned Number = 2; Types.contains(Name); ++Number)
-    Name = (Owner->Text + "_type" + Twine(Number)).str();
+  std::string Name;
+  do {
+    unsigned Number = ++InlineTypeCounts[Owner->Text];
+    Name = (Owner->Text + "_type" + (Number > 1 ? Twine(Number) : "")).str();
+  } while (Types.contains(Name));
   T->Name = Ctx.save(Name);
   Types[Name] = {
       .K = Symbol::Kind::Type, .IsGiven = true, .Name = T->Name, .Ty = T};
-  InlineTypes.push_back(T);
+  Similar.push_back(T);
   addType(T);
   return T;
 }

@@ -119,9 +119,8 @@ std::string Printer::function(const Function &F) {
   auto Outer = std::exchange(Bound, {});
   std::string Params = bindAll(F.Params), Body = expr(*F.Body);
   Bound = std::move(Outer);
-  std::string Name = Listed.contains(&F)
-                         ? spellName(F.Name)
-                         : numbered(F.Name, FunctionNames);
+  std::string Name =
+      Listed.contains(&F) ? spellName(F.Name) : numbered(F.Name, FunctionNames);
   Functions += "fn " + Name + Params + " = " + Body + "\n";
   return References[&F] = Name;
 }

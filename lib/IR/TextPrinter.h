@@ -35,7 +35,10 @@ private:
   /// Takes out of scope what is bound while it lives.
   struct Scope {
     explicit Scope(Printer &P) : P(P), Size(P.Bound.Hidden.size()) {}
-    ~Scope() { P.Bound.References.truncate(Size); P.Bound.Hidden.truncate(Size); }
+    ~Scope() {
+      P.Bound.References.truncate(Size);
+      P.Bound.Hidden.truncate(Size);
+    }
     Printer &P;
     size_t Size;
   };

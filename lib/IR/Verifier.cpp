@@ -273,9 +273,8 @@ bool Verifier::checkPlace(const Expr *Place, Location Loc) {
     if (Place->K != Expr::Field && Place->K != Expr::Index)
       break;
   }
-  return require(Place->K == Expr::Read &&
-                     isStateVariable(Place->Var),
-                 Loc, "only a state variable, or a part of one, can be set");
+  return require(Place->K == Expr::Read && isStateVariable(Place->Var), Loc,
+                 "only a state variable, or a part of one, can be set");
 }
 
 /// Returns whether every path through \p Body ends at a Return, or fails.
@@ -335,8 +334,8 @@ void Verifier::checkTransition(const Transition &T) {
   require(!T.IsReceive || (T.Ev && T.Ev->Receiver.P), T.Loc,
           "only a message can be received");
   if (T.Ev && !T.Ev->IsInternal && !T.IsReceive)
-    require(offers(Owner->Shows, *T.Ev),
-            T.Loc, "the system does not offer '" + T.Ev->Name + "'");
+    require(offers(Owner->Shows, *T.Ev), T.Loc,
+            "the system does not offer '" + T.Ev->Name + "'");
   for (auto [I, Arg] : llvm::enumerate(T.Args))
     if (Arg)
       checkValue(Arg, *T.Ev->Params[I].Ty, State, T.Loc);

@@ -64,7 +64,8 @@ bool ExprVerifier::checkEvent(const Event *E, Location Loc) {
                  "the event '" + E->Name + "' is not in the alphabet");
 }
 
-bool ExprVerifier::bind(ArrayRef<const Variable *> Vars, Location Loc, bool AreState) {
+bool ExprVerifier::bind(ArrayRef<const Variable *> Vars, Location Loc,
+                        bool AreState) {
   for (const Variable *V : Vars)
     Bound.bind(V, AreState);
   return llvm::all_of(Vars, [&](const Variable *V) {

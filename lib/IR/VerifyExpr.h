@@ -48,11 +48,12 @@ public:
   /// Whether \p Var can be bound to each member of the collection \p Source.
   bool checkMembers(const Expr &Source, const Variable &Var);
   /// Puts variables in scope, until the innermost Scope ends.
-  bool bind(ArrayRef<const Variable *> Vars, Location Loc, bool AreState = false);
+  bool bind(ArrayRef<const Variable *> Vars, Location Loc,
+            bool AreState = false);
   bool isStateVariable(const Variable *V) const {
- const bool *IsState = Bound.find(V);
- return IsState && *IsState;
-}
+    const bool *IsState = Bound.find(V);
+    return IsState && *IsState;
+  }
 
   struct Scope {
     explicit Scope(ExprVerifier &V)

@@ -64,7 +64,10 @@ TEST(StateSpaceTest, ActionsThatAreFoundByAValue) {
           "action A{0}(k: 0..2) {{ require {1} && k != n; n = k; pc = {2}; }",
           "action A{0} {{ require n == 1; require {1}; pc = {2}; }",
           "action A{0} requires {1} {{ choose k in 0..2 {{ n = k; } }"};
-      std::string Test = llvm::formatv(IsHidden ? "!(pc != {0})" : I % 3 ? "pc == {0}" : "{0} == pc", I % 40);
+      std::string Test = llvm::formatv(IsHidden ? "!(pc != {0})"
+                                       : I % 3  ? "pc == {0}"
+                                                : "{0} == pc",
+                                       I % 40);
       unsigned To = I < 40 ? (I + 1) % 40 : Random() % 40;
       Text += llvm::formatv(Form[I < 40 ? 0 : Random() % 4], I, Test, To);
     }
@@ -77,7 +80,8 @@ TEST(StateSpaceTest, ActionsThatAreFoundByAValue) {
     std::unique_ptr<System> Sys = cantFail(System::create(M, *M.Units.back()));
     for (Value I = 0; I != 120; ++I)
       for (const Successor &Next : Sys->successors({0, I / 3, I % 3}))
-        Steps[IsHidden].push_back(Next.Taken.str(M.Ctx) + Sys->describe(Next.To));
+        Steps[IsHidden].push_back(Next.Taken.str(M.Ctx) +
+                                  Sys->describe(Next.To));
   }
   EXPECT_EQ(Steps[0], Steps[1]);
 }

@@ -67,7 +67,8 @@ TEST(Limits, RefuseExponentialExpansion) {
                     repeat("type T{1} = {{ a: T{0}, b: T{0} };", N),
                 "parts");
   expectRefusal(repeat("A{0} -> A{1} A{1};", N) + "A60 -> a;", "moves");
-  expectRefusal("S -> " + repeat("a? ", 20000), "moves");
+  expectRefusal("event a, b(x: bool); S -> b " + repeat("a? ", 20000) + "b(x)",
+                "moves");
   expectRefusal("S -> a A0(1);" +
                     repeat("A{0}(n: int) -> A{1}(n + n) | b;", N) +
                     "A60(n: int) -> b [n > 0];",

@@ -2,6 +2,7 @@
 
 #include "Compiled.h"
 #include "fvs/Engine/System.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <random>
 #include <set>
@@ -12,26 +13,33 @@ namespace {
 
 using Words = std::set<std::string>;
 
-/// Writes a step as its event's one letter, or as its argument's digit.
+/// Writes a step as its event's one letter, or as its argument's digit. With
+/// \p WithMenus, it also adds what each state offers after each word.
 void collectWords(System &Sys, const std::set<State> &States,
-                  const std::string &Word, size_t MaxLength, Words &Result) {
+                  const std::string &Word, size_t MaxLength, bool WithMenus,
+                  Words &Result) {
   std::map<char, std::set<State>> Next;
   for (const State &S : States) {
     if (Sys.isFinal(S).Val)
       Result.insert(Word);
+    std::set<std::string> Menu;
     for (const Successor &To : Sys.successors(S)) {
       ASSERT_FALSE(To.Fault || To.isInternal());
       const Step &Taken = To.Taken;
       Next[Taken.Args.empty() ? Taken.Ev->Name[0] : '0' + Taken.Args[0]].insert(
           To.To);
+      Menu.insert(Taken.Ev->Name.str());
     }
+    if (WithMenus)
+      Result.insert(Word + (Sys.isFinal(S).Val ? "." : ":") +
+                    llvm::join(Menu, ""));
   }
   if (Word.size() != MaxLength)
     for (auto &[Letter, Targets] : Next)
-      collectWords(Sys, Targets, Word + Letter, MaxLength, Result);
+      collectWords(Sys, Targets, Word + Letter, MaxLength, WithMenus, Result);
 }
 
-Words wordsOf(Compiled &C, size_t MaxLength) {
+Words wordsOf(Compiled &C, size_t MaxLength, bool WithMenus = false) {
   std::unique_ptr<System> Sys = llvm::cantFail(System::create(C.M, C.system()));
   std::set<State> Starts;
   llvm::cantFail(Sys->forEachStart([&](const Successor &Start) {
@@ -39,7 +47,7 @@ Words wordsOf(Compiled &C, size_t MaxLength) {
     return Error::success();
   }));
   Words Result;
-  collectWords(*Sys, Starts, "", MaxLength, Result);
+  collectWords(*Sys, Starts, "", MaxLength, WithMenus, Result);
   return Result;
 }
 
@@ -171,6 +179,24 @@ TEST(Grammar, HasTheSentencesThatItDerives) {
   }
   EXPECT_GT(Refused, 20u);
   EXPECT_GT(Mixed, 20u);
+}
+
+/// Equal menus mean equal deadlocks, alone and in any machine.
+TEST(Grammar, OffersTheSameStepsWithItsPositionInAVariable) {
+  std::string Far = "A -> b b b b b b Z0;\nZ400 -> b;\n", Chain;
+  for (unsigned I = 0; I != 400; ++I)
+    Chain += llvm::formatv("Z{0} -> Z{1} | a Z{1};\n", I, I + 1);
+  for (unsigned Seed = 0; Seed != 60; ++Seed) {
+    PlainGrammar G(Seed, PlainGrammar::Shape(Seed % 2));
+    SCOPED_TRACE(G.Text);
+    Compiled Listed(G.Text + Far + "Z0 -> Z400;"),
+        Numbered(G.Text + Far + Chain);
+    ASSERT_EQ(Numbered.Errors, std::vector<std::string>());
+    ASSERT_EQ(Numbered.system().States.size(), 1u);
+    ASSERT_EQ(wordsOf(Numbered, PlainGrammar::MaxLength), G.derive());
+    ASSERT_EQ(wordsOf(Numbered, PlainGrammar::MaxLength, /*WithMenus=*/true),
+              wordsOf(Listed, PlainGrammar::MaxLength, /*WithMenus=*/true));
+  }
 }
 
 /// A grammar with a variable, parameters, guards and updates, and an
@@ -329,7 +355,8 @@ TEST(Grammar, HasLinearSizeWithLongChains) {
   constexpr unsigned Length = 3000;
   for (const char *Link :
        {"S -> a A{0}; A{0} -> A{1};", "S -> a A{0}; A{0} -> A{1} | b S;",
-        "S -> a A{0}; A{0} -> A{1} | A0;",
+        "S -> a A{0}; A{0} -> A{1} | A0;", "S -> A0; A{0} -> A{1} | a A{1};",
+        "S -> A0; A{0} -> A{1} | B{0}; B{0} -> a A{1} | empty;",
         "S -> A0; A{0} -> A{1} | a; A3000 -> A0 b;",
         "S -> a A{0}; A{0} -> A{1}; A3000 -> b B{0}; B{0} -> a;"}) {
     SCOPED_TRACE(Link);

@@ -16,6 +16,7 @@ namespace fvs {
 
 namespace frontend {
 struct Node;
+struct NodeArena;
 } // namespace frontend
 
 enum class Language { Scenario, Guarded, Grammar, Model };
@@ -29,10 +30,11 @@ struct Import {
   Location Loc;
 };
 
-/// It lives as long as the Context and the Diagnostics that made it.
+/// It needs the Context and the Diagnostics that made it.
 struct ParsedFile {
   /// Names the grammar of a file that has bare productions.
   StringRef Stem;
+  std::shared_ptr<frontend::NodeArena> Nodes;
   const frontend::Node *Root = nullptr;
   std::vector<Import> Imports;
 };

@@ -7,6 +7,8 @@
 
 grammar Languages;
 
+options { superClass = ParserBase; }
+
 import Common, Scenario, System, Guarded, Regular, Model, Machine;
 
 tokens {
@@ -16,6 +18,10 @@ tokens {
   RECORD, // a '{' that a name and a ':' follow
   GROUP,  // a '(' in a production that does not start arguments
   LINK    // '-['
+}
+
+@parser::postinclude {
+#include "ParserBase.h"
 }
 
 file : (declaration | ';')* EOF;
