@@ -1,6 +1,7 @@
 //===- Propositions.cpp - What the name of a proposition means ------------===//
 
 #include "Bulk.h"
+#include "fvs/IR/ParseStep.h"
 
 using namespace fvs;
 

@@ -67,10 +67,6 @@ static Graph renumber(const Graph &G, ArrayRef<StateId> Order) {
   return Result;
 }
 
-Graph fvs::restrictTo(const Graph &G, const llvm::BitVector &Kept) {
-  return renumber(G, reachable(G, Kept));
-}
-
 /// The states from which a trace is accepted. Sweeping backwards over the edges
 /// finds them in most graphs, with no search for components.
 static Expected<llvm::BitVector> liveStates(const Graph &G, Budget &Limits) {

@@ -8,10 +8,6 @@
 
 namespace fvs {
 
-/// The states in \p Kept that a start reaches through such states, numbered
-/// breadth first.
-Graph restrictTo(const Graph &G, const llvm::BitVector &Kept);
-
 /// Keeps the states that lie on an accepted path, finite or infinite. This
 /// erases deadlocks.
 Expected<Graph> trim(Graph G, Budget &Limits);
