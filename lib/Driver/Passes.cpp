@@ -20,6 +20,7 @@
 using namespace fvs;
 
 static Error runTableau(Compilation &C, StringRef = "") {
+  UnitReplacer Units(C.M);
   for (std::unique_ptr<Unit> &U : C.M.Units) {
     if (!isa<Rule>(*U))
       continue;
@@ -38,7 +39,7 @@ static Error runTableau(Compilation &C, StringRef = "") {
     Flat->Name = U->Name;
     Flat->Loc = U->Loc;
     Flat->G = std::move(Lowered->G);
-    replaceUnit(C.M, U, std::move(Flat));
+    Units.replace(U, std::move(Flat));
   }
   return Error::success();
 }

@@ -33,13 +33,14 @@ static Error lowerSystems(Compilation &C,
                           function_ref<Lowered(const Unit &)> Lower) {
   lowerQueues(C, /*IsBounded=*/true);
   UnitSet Dropped = mereOperands(C);
+  UnitReplacer Units(C.M);
   // Machines come after their operands, and need them as they were.
   for (std::unique_ptr<Unit> &U : llvm::reverse(C.M.Units))
     if (!isa<Rule, Automaton>(*U) && !Dropped.contains(U.get())) {
       Lowered Flat = Lower(*U);
       if (!Flat)
         return Flat.takeError();
-      replaceUnit(C.M, U, std::move(*Flat));
+      Units.replace(U, std::move(*Flat));
     }
   llvm::erase_if(C.M.Units, [&](auto &U) { return Dropped.contains(U.get()); });
   return Error::success();

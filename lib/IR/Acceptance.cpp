@@ -13,15 +13,17 @@ Acceptance Acceptance::combine(Kind Operator, const Acceptance &Other) const {
     return Other.K == Neutral ? *this : Other;
 
   Acceptance Result(Operator, 0);
-  for (const Acceptance *Side : {this, &Other})
-    for (const Acceptance &Part :
-         Side->K == Operator ? Side->operands() : ArrayRef(*Side)) {
-      if (llvm::is_contained(Result.Operands, Part))
-        continue;
-      if (Part.K <= Fin && llvm::is_contained(Result.Operands, ~Part))
-        return Operator == And ? none() : all();
-      Result.Operands.push_back(Part);
-    }
+  auto PartsOf = [&](const Acceptance &Side) {
+    return Side.K == Operator ? Side.operands() : ArrayRef(Side);
+  };
+  Result.Operands = PartsOf(*this);
+  for (const Acceptance &Part : PartsOf(Other)) {
+    if (llvm::is_contained(Result.Operands, Part))
+      continue;
+    if (Part.K <= Fin && llvm::is_contained(Result.Operands, ~Part))
+      return Operator == And ? none() : all();
+    Result.Operands.push_back(Part);
+  }
   return Result.Operands.size() == 1 ? Result.Operands[0] : Result;
 }
 

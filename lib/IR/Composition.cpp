@@ -85,12 +85,24 @@ bool fvs::stopsOnlyWhenStuck(const Unit &U) {
   return Result;
 }
 
-void fvs::replaceUnit(Module &M, std::unique_ptr<Unit> &Old,
-                      std::unique_ptr<Unit> New) {
-  for (Composition *Whole : M.all<Composition>())
-    Whole->Root.updateReferences([&](Term &T) {
-      if (T.Target == Old.get())
-        T.Target = New.get();
-    });
+UnitReplacer::UnitReplacer(Module &M) {
+  for (std::unique_ptr<Unit> &U : M.Units)
+    if (const auto *Whole = dyn_cast<Composition>(U.get()))
+      Whole->Root.forEachReference([&](const Term &T) {
+        if (auto &Own = Users[T.Target]; Own.empty() || Own.back() != &U)
+          Own.push_back(&U);
+      });
+}
+
+void UnitReplacer::replace(std::unique_ptr<Unit> &Old,
+                           std::unique_ptr<Unit> New) {
+  auto Places = std::exchange(Users[Old.get()], {});
+  for (std::unique_ptr<Unit> *Place : Places)
+    if (auto *Whole = dyn_cast<Composition>(Place->get()))
+      Whole->Root.updateReferences([&](Term &T) {
+        if (T.Target == Old.get())
+          T.Target = New.get();
+      });
+  Users[New.get()] = std::move(Places);
   Old = std::move(New);
 }

@@ -89,9 +89,17 @@ inline bool needsArguments(const Unit &U) {
 /// stops in a final state only when no step is left.
 bool stopsOnlyWhenStuck(const Unit &U);
 
-/// Puts \p New in the place \p Old of \p M, and in every term that names it.
-void replaceUnit(Module &M, std::unique_ptr<Unit> &Old,
-                 std::unique_ptr<Unit> New);
+/// Replaces units of a module, to which none is added meanwhile.
+class UnitReplacer {
+public:
+  explicit UnitReplacer(Module &M);
+  /// Puts \p New in the place \p Old, and in every term that names it.
+  void replace(std::unique_ptr<Unit> &Old, std::unique_ptr<Unit> New);
+
+private:
+  /// For each unit, the places of the compositions that name it.
+  llvm::DenseMap<const Unit *, SmallVector<std::unique_ptr<Unit> *, 1>> Users;
+};
 
 } // namespace fvs
 
