@@ -10,6 +10,7 @@
 #include "fvs/Engine/Evaluator.h"
 #include "fvs/IR/Walk.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include <map>
 
 using namespace fvs;
 
@@ -92,6 +93,18 @@ private:
     const Variable *Kinds = nullptr;
   };
 
+  /// What a send or a receive asks of its queue, and does to it. All the
+  /// transitions with one message and one queue share this.
+  struct QueueStep {
+    SmallVector<const Expr *> Tests;
+    std::vector<Stmt> Body;
+  };
+  /// Tests and updates of a member's control variable, by state.
+  struct ControlSteps {
+    std::vector<const Expr *> IsAt;
+    std::vector<Stmt> GoTo;
+  };
+
   const Expr *number(Value V) { return B.constant(Ctx.intType(), V); }
   const Expr *equal(const Expr *X, const Expr *Y) {
     return B.test(Expr::Equal, {X, Y});
@@ -132,6 +145,8 @@ private:
   void declareMember(unsigned Who);
   void add(Transition T, PeerAction Action);
   void addTransition(unsigned Who, const Transition &Written);
+  const QueueStep &sendTo(unsigned Queue, const Event &Message);
+  const QueueStep &takeFrom(unsigned Queue, size_t Kind);
   void addSend(unsigned Who, Transition T, unsigned To);
   void addReceive(unsigned Who, Transition T, unsigned Queue, size_t Kind);
   void readHead(Transition &T, ArrayRef<const Variable *> Fields);
@@ -145,9 +160,13 @@ private:
   LoweredNetwork Out;
   GuardedAutomaton &A;
   std::vector<Lists> Queues;
+  std::vector<ControlSteps> Controls;
+  std::map<std::pair<unsigned, const Event *>, QueueStep> Sends;
+  std::map<std::pair<unsigned, size_t>, QueueStep> Takes;
   const Transition *Source = nullptr;
   /// Set by a send past the bound, or by any send in a rendezvous.
   const Variable *Halted = nullptr;
+  const Expr *IsRunning = nullptr;
   llvm::DenseMap<const Variable *, const Variable *> Renamed;
   llvm::DenseMap<std::pair<unsigned, const Event *>, const Event *> Receives;
 };
@@ -233,8 +252,11 @@ void Lowering::declareMember(unsigned Who) {
   const Member &Own = N.Members[Who];
   SmallVector<const Expr *> Starts, Finals;
   StateId Start = 0;
+  ControlSteps &Steps = Controls.emplace_back();
   for (auto [Id, State] : llvm::enumerate(Own.Body->States)) {
     const Expr *IsHere = equal(B.read(Own.Control), number(Id));
+    Steps.IsAt.push_back(IsHere);
+    Steps.GoTo.push_back(assign(Own.Control, number(Id)));
     if (State.IsStart) {
       Starts.push_back(IsHere);
       Start = Id;
@@ -263,39 +285,82 @@ void Lowering::declareMember(unsigned Who) {
 
 void Lowering::add(Transition T, PeerAction Action) {
   if (Halted && !(Options.IsRendezvous && Action.K == PeerAction::Receive))
-    T.Guard = B.conjunction({B.test(Expr::Not, B.read(Halted)), T.Guard});
+    T.Guard = B.conjunction({IsRunning, T.Guard});
   T.From = T.To = 0;
   A.Transitions.push_back(std::move(T));
   Out.Actions.push_back(Action);
   Out.Sources.push_back(Source);
 }
 
-void Lowering::addSend(unsigned Who, Transition T, unsigned To) {
-  unsigned Index = Out.Wires.between(Who, To);
-  const Wiring::Queue &Q = Out.Wires.Queues[Index];
-  const Lists &L = Queues[Index];
+const Lowering::QueueStep &Lowering::sendTo(unsigned Queue,
+                                            const Event &Message) {
+  auto [Entry, IsNew] = Sends.try_emplace({Queue, &Message});
+  QueueStep &Send = Entry->second;
+  if (!IsNew)
+    return Send;
+  const Wiring::Queue &Q = Out.Wires.Queues[Queue];
+  const Lists &L = Queues[Queue];
   const Expr *Length = length(L);
-  T.Guard = B.conjunction(
-      {T.Guard, isMember(T.Ev->Receiver, To),
-       Q.Ends.Capacity ? B.test(Expr::Less, {Length, number(Q.Ends.Capacity)})
-                       : nullptr});
+  if (const Expr *IsFor = isMember(Message.Receiver, Q.Ends.To))
+    Send.Tests.push_back(IsFor);
+  if (Q.Ends.Capacity)
+    Send.Tests.push_back(B.test(Expr::Less, {Length, number(Q.Ends.Capacity)}));
   auto Append = [&](const Variable *List, const Expr *Val) {
     const Type *Any = Ctx.listType(List->Ty->Element);
-    T.Body.push_back(
+    Send.Body.push_back(
         assign(List, B.make(Expr::Join, Any,
                             {B.read(List), B.make(Expr::Make, Any, Val)})));
   };
   if (!Options.HasChannels) {
-    size_t Kind = llvm::find(Q.Carries, T.Ev) - Q.Carries.begin();
+    size_t Kind = llvm::find(Q.Carries, &Message) - Q.Carries.begin();
     Append(L.Kinds, B.constant(L.Kinds->Ty->Element, Kind));
     for (auto [Param, List] : llvm::enumerate(L.Fields[Kind]))
-      Append(List, B.argument(T.Ev, Param));
+      Append(List, B.argument(&Message, Param));
   }
   if (Options.IsRendezvous)
-    T.Body.push_back(assign(Halted, B.boolean(true)));
+    Send.Body.push_back(assign(Halted, B.boolean(true)));
   else if (Halted && !Q.Ends.Capacity)
-    T.Body.push_back(assign(Halted, equal(Length, number(Options.Bound))));
-  add(std::move(T), {PeerAction::Send, Who, Index});
+    Send.Body.push_back(assign(Halted, equal(Length, number(Options.Bound))));
+  return Send;
+}
+
+void Lowering::addSend(unsigned Who, Transition T, unsigned To) {
+  unsigned Queue = Out.Wires.between(Who, To);
+  const QueueStep &Send = sendTo(Queue, *T.Ev);
+  SmallVector<const Expr *> Tests = {T.Guard};
+  Tests.append(Send.Tests);
+  T.Guard = B.conjunction(Tests);
+  llvm::append_range(T.Body, Send.Body);
+  add(std::move(T), {PeerAction::Send, Who, Queue});
+}
+
+const Lowering::QueueStep &Lowering::takeFrom(unsigned Queue, size_t Kind) {
+  auto [Entry, IsNew] = Takes.try_emplace({Queue, Kind});
+  QueueStep &Take = Entry->second;
+  if (!IsNew)
+    return Take;
+  const Wiring::Queue &Q = Out.Wires.Queues[Queue];
+  const Lists &L = Queues[Queue];
+  const Event *Ev = receiving(Q.Ends.To, *Q.Carries[Kind]);
+  auto Pop = [&](const Variable *List) {
+    Take.Body.push_back(
+        assign(List, B.make(Expr::Rest, Ctx.listType(List->Ty->Element),
+                            B.read(List))));
+  };
+  if (Options.HasChannels) {
+    Take.Tests.push_back(B.read(L.IsNext[Kind]));
+  } else {
+    Take.Tests.push_back(B.test(Expr::Greater, {length(L), number(0)}));
+    Take.Tests.push_back(equal(first(L.Kinds), number(Kind)));
+    Pop(L.Kinds);
+    for (auto [Param, List] : llvm::enumerate(L.Fields[Kind])) {
+      Take.Tests.push_back(equal(B.argument(Ev, Param), first(List)));
+      Pop(List);
+    }
+  }
+  if (Options.IsRendezvous)
+    Take.Body.push_back(assign(Halted, B.boolean(false)));
+  return Take;
 }
 
 /// Gives the receive \p T its arguments outright, so that none is guessed.
@@ -310,28 +375,14 @@ void Lowering::readHead(Transition &T, ArrayRef<const Variable *> Fields) {
 /// The first conjunct of the guard of \p T is the test of the control state.
 void Lowering::addReceive(unsigned Who, Transition T, unsigned Queue,
                           size_t Kind) {
-  const Lists &L = Queues[Queue];
+  const QueueStep &Take = takeFrom(Queue, Kind);
   ArrayRef<const Expr *> Given =
       T.Guard->K == Expr::And ? T.Guard->Ops : ArrayRef<const Expr *>(T.Guard);
   SmallVector<const Expr *> Tests = {Given[0]};
   T.Ev = receiving(Who, *T.Ev);
   T.IsReceive = false;
-  auto Pop = [&](const Variable *List) {
-    T.Body.push_back(
-        assign(List, B.make(Expr::Rest, Ctx.listType(List->Ty->Element),
-                            B.read(List))));
-  };
-  if (Options.HasChannels) {
-    Tests.push_back(B.read(L.IsNext[Kind]));
-  } else {
-    Tests.push_back(B.test(Expr::Greater, {length(L), number(0)}));
-    Tests.push_back(equal(first(L.Kinds), number(Kind)));
-    Pop(L.Kinds);
-    for (auto [Param, List] : llvm::enumerate(L.Fields[Kind])) {
-      Tests.push_back(equal(B.argument(T.Ev, Param), first(List)));
-      Pop(List);
-    }
-  }
+  Tests.append(Take.Tests);
+  llvm::append_range(T.Body, Take.Body);
   llvm::append_range(Tests, Given.drop_front());
   for (auto [Param, Arg] : llvm::enumerate(T.Args))
     if (Arg)
@@ -339,22 +390,19 @@ void Lowering::addReceive(unsigned Who, Transition T, unsigned Queue,
           equal(B.argument(T.Ev, Param), std::exchange(Arg, nullptr)));
   T.Guard = B.conjunction(Tests);
   if (Options.HasChannels)
-    readHead(T, L.Fields[Kind]);
-  if (Options.IsRendezvous)
-    T.Body.push_back(assign(Halted, B.boolean(false)));
+    readHead(T, Queues[Queue].Fields[Kind]);
   add(std::move(T), {PeerAction::Receive, Who, Queue});
 }
 
 void Lowering::addTransition(unsigned Who, const Transition &Written) {
   llvm::SaveAndRestore Current(Source, &Written);
   Transition T = Written;
-  const Member &Own = N.Members[Who];
   forEachExpr(T, [&](const Expr *&E) { E = localize(E, Who, T.IsReceive); });
   T.Guard = B.conjunction(
-      {equal(B.read(Own.Control), number(T.From)),
+      {Controls[Who].IsAt[T.From],
        T.Ev && !T.IsReceive ? isMember(T.Ev->Sender, Who) : nullptr, T.Guard});
   if (T.To != T.From)
-    T.Body.push_back(assign(Own.Control, number(T.To)));
+    T.Body.push_back(Controls[Who].GoTo[T.To]);
   if (isSend(T)) {
     for (unsigned To : receiversOf(Ctx, N, T))
       addSend(Who, T, To);
@@ -432,8 +480,10 @@ LoweredNetwork Lowering::run() {
     AtRest.push_back(equal(length(Queues.back()), number(0)));
   }
   A.States[0].Final = B.conjunction(AtRest);
-  if (CanOverflow || Options.IsRendezvous)
+  if (CanOverflow || Options.IsRendezvous) {
     Halted = declare("halted", Ctx.boolType());
+    IsRunning = B.test(Expr::Not, B.read(Halted));
+  }
 
   for (Invariant &I : A.Invariants)
     I.Holds = localize(I.Holds, NoMember, false);
