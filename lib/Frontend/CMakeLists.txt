@@ -4,7 +4,7 @@ fvs_generate_parser(FVSGeneratedParser
 target_include_directories(FVSGeneratedParser
                            PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
-add_fvs_library(FVSFrontend FVSEngine)
+add_fvs_library(FVSFrontend FVSAnalysis)
 target_link_libraries(FVSFrontend PRIVATE FVSGeneratedParser)
 
 # The tools carry `import <patterns>` with them.

@@ -1,40 +1,26 @@
 //===- Components.cpp - Cycles among points and among nonterminals --------===//
 
+#include "fvs/Analysis/Components.h"
 #include "Sema.h"
-#include "llvm/ADT/SCCIterator.h"
+#include <numeric>
 
-namespace {
-struct Vertex {
-  llvm::SmallVector<const Vertex *, 2> Successors;
-};
-} // namespace
-
-// NOLINTBEGIN(readability-identifier-naming): GraphTraits fixes the names.
-template <> struct llvm::GraphTraits<const Vertex *> {
-  using NodeRef = const Vertex *;
-  using ChildIteratorType = const NodeRef *;
-  static NodeRef getEntryNode(NodeRef Root) { return Root; }
-  static const NodeRef *child_begin(NodeRef V) { return V->Successors.begin(); }
-  static const NodeRef *child_end(NodeRef V) { return V->Successors.end(); }
-};
-// NOLINTEND(readability-identifier-naming)
+using namespace fvs;
 
 std::vector<unsigned>
-fvs::frontend::findComponents(unsigned Size,
-                              ArrayRef<std::pair<unsigned, unsigned>> Edges) {
-  // One more vertex leads to all the others.
-  std::vector<Vertex> Vertices(Size + 1);
-  for (unsigned I = 0; I != Size; ++I)
-    Vertices.back().Successors.push_back(&Vertices[I]);
+frontend::findComponents(unsigned Size,
+                         ArrayRef<std::pair<unsigned, unsigned>> Edges) {
+  Graph::Array<EdgeId> Ends(Size + 2);
   for (auto [From, To] : Edges)
-    Vertices[From].Successors.push_back(&Vertices[To]);
-
-  std::vector<unsigned> Result(Size + 1);
-  unsigned Next = 0;
-  const Vertex *Root = &Vertices.back();
-  for (auto It = llvm::scc_begin(Root); !It.isAtEnd(); ++It, ++Next)
-    for (const Vertex *V : *It)
-      Result[V - Vertices.data()] = Next;
-  Result.pop_back();
+    ++Ends[From + 2];
+  std::partial_sum(Ends.begin(), Ends.end(), Ends.begin());
+  Graph::Array<Graph::Arc> Arcs(Edges.size());
+  for (auto [From, To] : Edges)
+    Arcs[Ends[From + 1]++] = {TrueLabel, To};
+  Ends.pop_back();
+  Components All(
+      Graph(std::move(Ends), std::move(Arcs), {}, llvm::BitVector(Size)));
+  std::vector<unsigned> Result(Size);
+  for (auto [Vertex, Component] : llvm::enumerate(Result))
+    Component = All.of(Vertex);
   return Result;
 }

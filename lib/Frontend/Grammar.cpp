@@ -8,12 +8,12 @@ using namespace fvs;
 using namespace fvs::frontend;
 
 static bool isEmpty(const Node &N) {
-  return N.K == Node::Step && (N.is("empty") || N.is("\xCE\xB5"));
+  return N.K == Node::Step && isEmptyWord(N);
 }
 
-SmallVector<Item> frontend::itemsOf(const Node &Sequence) {
-  SmallVector<Item> Items;
-  for (const Node *N : Sequence.Children) {
+static SmallVector<Item, 4> itemsOf(const Node &Written) {
+  SmallVector<Item, 4> Items;
+  for (const Node *N : Written.Children) {
     if (N->K != Node::Word) {
       Items.push_back({N});
       continue;
@@ -27,8 +27,8 @@ SmallVector<Item> frontend::itemsOf(const Node &Sequence) {
 
 static void forEachStep(const Node &Choice,
                         function_ref<void(const Node &)> Visit) {
-  for (const Node *Sequence : Choice.all(Node::Sequence))
-    for (const Node *N : Sequence->Children)
+  for (const Node *Written : Choice.all(Node::Sequence))
+    for (const Node *N : Written->Children)
       if (N->K == Node::Group)
         forEachStep(*N, Visit);
       else if (N->K == Node::Step && !isEmpty(*N))
@@ -42,7 +42,7 @@ static void declareTerminalsOf(Sema &S, const Node &Body) {
   SmallVector<const Node *> Terminals;
   for (const Node *Production : Body.all(Node::Production))
     forEachStep(*Production, [&](const Node &Step) {
-      if (!Heads.contains(Step.Text) && !S.Values.contains(Step.Text)) {
+      if (!S.Values.contains(Step.Text) && !Heads.contains(Step.Text)) {
         S.declareImplicitEvent(Step);
         Terminals.push_back(&Step);
       }
@@ -80,7 +80,7 @@ private:
   const Slot *addSlot(const Twine &Name, const Type *Ty, Location Loc);
   void declare(const Node &Production);
   void lowerChoice(const Node &Choice, const Scope &Where,
-                   const Occurrence &Place);
+                   const Occurrence &Place, SmallVectorImpl<Sequence> &Into);
   void lowerSymbol(Occurrence &O, Scope &Where);
   void checkRecursion();
   std::string describeCycle(const Occurrence &Through) const;
@@ -90,6 +90,8 @@ private:
   llvm::StringMap<unsigned> Ids;
   std::vector<StringRef> Names;
   std::deque<Slot> Slots;
+  /// By Step node, the terminals whose arguments a later symbol can read.
+  llvm::DenseMap<const Node *, Occurrence *> Readable;
   /// For each nonterminal, those that it uses, and the states that are at it.
   std::vector<SmallVector<unsigned, 2>> Callees;
   std::optional<Positions> Standing;
@@ -105,7 +107,7 @@ const Slot *GrammarLowering::addSlot(const Twine &Name, const Type *Ty,
 
 const Expr *GrammarLowering::readEarlier(const Node &Step, const Event &Ev,
                                          unsigned Index, Location Loc) {
-  Occurrence &O = *G.OccurrenceOf[&Step];
+  Occurrence &O = *Readable[&Step];
   O.Saved.resize(Ev.Params.size());
   if (!O.Saved[Index])
     O.Saved[Index] = addSlot(Ev.Name + "." + Ev.Params[Index].Name,
@@ -176,11 +178,13 @@ void GrammarLowering::lowerSymbol(Occurrence &O, Scope &Where) {
     if (!T)
       return;
     O.Template = std::move(*T);
-    if (const Event *Ev = O.Template.Ev; !Ev->Params.empty())
+    if (const Event *Ev = O.Template.Ev; !Ev->Params.empty()) {
+      Readable[&Step] = &O;
       Where = S.with(Where, {.Loc = Step.nameLoc(),
                              .Ev = Ev,
                              .NumParams = unsigned(Ev->Params.size()),
                              .Earlier = &Step});
+    }
     return;
   }
   O.Callee = It->second;
@@ -198,24 +202,28 @@ void GrammarLowering::lowerSymbol(Occurrence &O, Scope &Where) {
 
 /// \p Place says where \p Choice stands in its production.
 void GrammarLowering::lowerChoice(const Node &Choice, const Scope &Outer,
-                                  const Occurrence &Place) {
-  for (const Node *Sequence : Choice.all(Node::Sequence)) {
+                                  const Occurrence &Place,
+                                  SmallVectorImpl<Sequence> &Into) {
+  for (const Node *Written : Choice.all(Node::Sequence)) {
     Scope Where = Outer;
-    SmallVector<Item> Items = itemsOf(*Sequence);
-    for (const Item &I : Items) {
+    SmallVector<Item, 4> Items = itemsOf(*Written);
+    for (Item &I : Items) {
       Occurrence Own = {I.N, Place.Owner,
                         Place.IsFirst && !I.Repeats && &I == Items.begin(),
                         Place.IsLast && !I.Repeats && &I == &Items.back()};
       if (I.N->K == Node::Group) {
-        lowerChoice(*I.N, Where, Own);
+        SmallVector<Sequence> Inner;
+        lowerChoice(*I.N, Where, Own, Inner);
+        I.Alternatives = ArrayRef(Inner).copy(G.Arena);
         continue;
       }
       Occurrence &O = G.Occurrences.emplace_back(Own);
-      G.OccurrenceOf[I.N] = &O;
+      I.Symbol = &O;
       // A step that may not have happened binds nothing.
       Scope Unused = Where;
       lowerSymbol(O, I.IsOptional ? Unused : Where);
     }
+    Into.push_back(ArrayRef(Items).copy(G.Arena));
   }
 }
 
@@ -308,7 +316,8 @@ std::unique_ptr<Unit> GrammarLowering::lower() {
   for (const Node *Production : Body.all(Node::Production))
     declare(*Production);
   Callees.resize(Names.size());
-  for (auto [Id, X] : llvm::enumerate(G.Nonterminals))
+  for (auto [Id, X] : llvm::enumerate(G.Nonterminals)) {
+    SmallVector<Sequence> Alternatives;
     for (const Node *Production : X.Productions) {
       Scope Where = scope("a production", ReadsMessages);
       for (auto [Param, Kept] :
@@ -318,8 +327,11 @@ std::unique_ptr<Unit> GrammarLowering::lower() {
                         .Loc = Param->nameLoc(),
                         .Val = Kept ? Kept->read(ExprBuilder(Ctx, Param->loc()))
                                     : nullptr});
-      lowerChoice(*Production, Where, {nullptr, unsigned(Id), true, true});
+      lowerChoice(*Production, Where, {nullptr, unsigned(Id), true, true},
+                  Alternatives);
     }
+    X.Alternatives = ArrayRef(Alternatives).copy(G.Arena);
+  }
   checkRecursion();
 
   if (!hasErrors() && !S.hasGivenUp()) {

@@ -15,9 +15,25 @@
 
 namespace fvs::frontend {
 
+struct Item;
+struct Occurrence;
+/// Without `empty`.
+using Sequence = ArrayRef<Item>;
+
+/// A symbol or a group, with the `*`, `+` and `?` after it.
+struct Item {
+  const Node *N = nullptr;
+  bool Repeats = false, IsOptional = false;
+  /// Null for a group, which has alternatives.
+  const Occurrence *Symbol = nullptr;
+  ArrayRef<Sequence> Alternatives;
+};
+
 struct Nonterminal {
   StringRef Name;
   SmallVector<const Node *, 1> Productions;
+  /// Those of all its productions.
+  ArrayRef<Sequence> Alternatives;
   std::vector<const Variable *> Params;
   /// Where the parameters are kept. A nonterminal is never entered again
   /// before it is left, so one set serves every use.
@@ -46,18 +62,10 @@ struct Grammar {
   /// The first is the start symbol.
   std::vector<Nonterminal> Nonterminals;
   std::deque<Occurrence> Occurrences;
-  /// By Step node; `empty` has none.
-  llvm::DenseMap<const Node *, Occurrence *> OccurrenceOf;
+  /// Holds the items and the sequences.
+  NodeArena Arena;
   llvm::DenseMap<const Variable *, const Slot *> SlotOf;
 };
-
-/// A symbol or a group, with the `*`, `+` and `?` after it.
-struct Item {
-  const Node *N = nullptr;
-  bool Repeats = false, IsOptional = false;
-};
-/// The items of a Sequence node, without `empty`.
-SmallVector<Item> itemsOf(const Node &Sequence);
 
 /// The states at which the rest of a sentence must start with a nonterminal.
 using StatesAt = llvm::unique_function<std::vector<StateId>(unsigned)>;

@@ -20,8 +20,10 @@ static constexpr size_t MaxNamedSlots = 64;
 /// then takes over the moves of another that has no more than this.
 static constexpr size_t LongChain = 32;
 /// With more transitions than this, and than so many for each symbol, it is
-/// worth keeping the position in a variable.
-static constexpr size_t ManyTransitions = 50'000, TransitionsPerSymbol = 4;
+/// worth finding out whether all of them would be past the limit.
+static constexpr size_t ManyTransitions = 50'000, TransitionsPerSymbol = 2;
+/// The work that a transition counts for, at least.
+static constexpr uint64_t TransitionCost = 4;
 
 namespace {
 
@@ -346,7 +348,7 @@ void Builder::addTransition(PlaceId From, Move Step, const Given *Values) {
         return Home ? B.read(Home) : nullptr;
       });
     });
-  spend(4 + T.Body.size() + Kept.size());
+  spend(TransitionCost + T.Body.size() + Kept.size());
   T.From = stateAt(From);
   T.To = stateAt(To);
   A.Transitions.push_back(std::move(T));
@@ -399,7 +401,9 @@ std::optional<Positions> Builder::build() {
     if (A.Transitions.size() >
             ManyTransitions + TransitionsPerSymbol * numSymbols() &&
         std::exchange(MayNumber, false))
-      if (std::optional<Positions> Numbered = numberPositions(*this, A))
+      if (std::optional<Positions> Numbered = numberPositions(
+              *this, A.Transitions.size() + allowance() / (TransitionCost + 1),
+              A))
         return Numbered;
   }
   dropUnusedSlots();

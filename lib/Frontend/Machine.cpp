@@ -250,17 +250,11 @@ MachineLowering::Result MachineLowering::lowerReference(const Node &Name,
   ArrayRef<const Variable *> Params;
   if (const auto *Machine = dyn_cast<Composition>(T.Target))
     Params = Machine->Params;
-  SmallVector<StringRef> Names;
-  for (const Variable *Param : Params)
-    Names.push_back(Param->Name);
-  auto Args =
-      S.matchArguments(Name.Text, Names, N.find(Node::Arguments), N.loc());
-  if (!Args)
+  SmallVector<const Expr *> Args;
+  if (!S.lowerArguments(Params, {Name, N.find(Node::Arguments), false, N.loc()},
+                        In, Args))
     return std::nullopt;
-  for (auto [Param, Arg] : llvm::zip_equal(Params, *Args))
-    T.Args.push_back(S.convert(*Arg, In, Param->Ty));
-  if (llvm::is_contained(T.Args, nullptr))
-    return std::nullopt;
+  llvm::append_range(T.Args, Args);
   return T;
 }
 

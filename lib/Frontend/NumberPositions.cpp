@@ -5,7 +5,8 @@
 // values of a variable, and a terminal's guard names those that have it, as
 // ranges. A chain or a tree needs one range for each terminal (Agrawal, Borgida
 // and Jagadish, "Efficient management of transitive relationships", 1989). The
-// steps are the same as if they were listed, and none is internal.
+// steps are the same as if they were listed, and none is internal. But a search
+// must try each guard in each state, so this is only for what cannot be listed.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,6 +32,8 @@ public:
 
   /// False if the ranges are too many.
   bool findRanges();
+  /// How many transitions there are, if each position lists its own.
+  uint64_t countListed() const;
   Positions build(GuardedAutomaton &A);
 
 private:
@@ -113,6 +116,17 @@ bool Numbering::findRanges() {
   return Work <= MostWork;
 }
 
+uint64_t Numbering::countListed() const {
+  uint64_t Count = 0;
+  for (auto [P, Own] : llvm::enumerate(Graph.Places)) {
+    uint64_t Terminals =
+        llvm::count_if(Own.Moves, [](Move Out) { return !Out.isEmpty(); });
+    for (auto [First, Last] : Sources[Component[P]])
+      Count += Terminals * (Last - First + 1);
+  }
+  return Count;
+}
+
 /// Whether idle moves lead from the position to \p P.
 const Expr *Numbering::canBeAt(PlaceId P, const Variable &Position,
                                Location Loc) const {
@@ -161,9 +175,10 @@ Positions Numbering::build(GuardedAutomaton &A) {
 }
 
 std::optional<Positions> frontend::numberPositions(const PlaceGraph &Graph,
+                                                   uint64_t MostListed,
                                                    GuardedAutomaton &A) {
   Numbering Numbers(Graph);
-  if (!Numbers.findRanges())
+  if (!Numbers.findRanges() || Numbers.countListed() <= MostListed)
     return std::nullopt;
   return Numbers.build(A);
 }

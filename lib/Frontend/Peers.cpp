@@ -94,6 +94,25 @@ void NetworkLowering::addMembers(const Node &Block) {
   }
 }
 
+static bool namesEvent(const Expr *Label) {
+  bool Found = false;
+  Label->walk([&](const Expr &E) { Found |= E.K == Expr::IsEvent; });
+  return Found;
+}
+
+/// `fair weak !ask` is about sending, as it would be on a transition. Beside a
+/// step, as in `ask && !ask(1)`, the '!' still negates.
+static const Expr *withoutSendMarks(Context &Ctx, const Expr *Label) {
+  return ExprBuilder(Ctx).rewrite(Label, [](const Expr &E) -> const Expr * {
+    auto IsStep = [](const Expr *Op) {
+      return Op->K != Expr::Not && namesEvent(Op);
+    };
+    if (E.K == Expr::And && llvm::any_of(E.Ops, IsStep))
+      return &E;
+    return E.K == Expr::Not && namesEvent(&E) ? E.Ops[0] : nullptr;
+  });
+}
+
 void NetworkLowering::addMember(const Node &Block, Member New,
                                 const Local *Index) {
   std::string Name = New.name(Ctx);
@@ -120,14 +139,8 @@ void NetworkLowering::addMember(const Node &Block, Member New,
   for (auto [T, Written] :
        llvm::zip(Own->Transitions, Block.all(Node::Transition)))
     checkTransition(*New.P, T, *Written);
-  // `fair weak !ask` is about sending, as it would be on a transition.
   for (Fairness &F : Own->Fair)
-    F.Steps = ExprBuilder(Ctx).rewrite(F.Steps, [](const Expr &E) {
-      bool IsSend = false;
-      if (E.K == Expr::Not)
-        E.walk([&](const Expr &Part) { IsSend |= Part.K == Expr::IsEvent; });
-      return IsSend ? E.Ops[0] : nullptr;
-    });
+    F.Steps = withoutSendMarks(Ctx, F.Steps);
   New.Body = Own;
   New.Control = Ctx.create(Variable{
       Own->Name, Ctx.rangeType(0, Own->States.size() - 1), Block.nameLoc()});

@@ -47,24 +47,20 @@ PlaceId PlaceGraph::enter(unsigned X, PlaceId Next) {
 void PlaceGraph::buildNonterminal(unsigned X, PlaceId Entry, PlaceId Next) {
   const Nonterminal &Own = G.Nonterminals[X];
   After.shrink_and_clear();
-  if (!Own.IsLeftRecursive) {
-    for (const Node *Production : Own.Productions)
-      buildChoice(*Production, Entry, Next);
-    return;
-  }
+  if (!Own.IsLeftRecursive)
+    return buildChoice(Own.Alternatives, Entry, Next);
   ArrayRef<unsigned> Cycle = LeftCycles[Own.Component];
   for (unsigned Member : Cycle)
     After[Member] = addPlace(Member);
   Places[After[X]].Moves.push_back({Next});
   for (unsigned Member : Cycle)
-    for (const Node *Production : G.Nonterminals[Member].Productions)
-      buildChoice(*Production, Entry, After[Member]);
+    buildChoice(G.Nonterminals[Member].Alternatives, Entry, After[Member]);
 }
 
 /// This adds no move into \p From and none out of \p To, so both can be shared.
-void PlaceGraph::buildChoice(const Node &Choice, PlaceId From, PlaceId To) {
-  for (const Node *Sequence : Choice.all(Node::Sequence)) {
-    SmallVector<Item> Items = itemsOf(*Sequence);
+void PlaceGraph::buildChoice(ArrayRef<Sequence> Choice, PlaceId From,
+                             PlaceId To) {
+  for (Sequence Items : Choice) {
     if (!spend(Items.size() + 1))
       return;
     NumSymbols += Items.size();
@@ -79,7 +75,7 @@ void PlaceGraph::buildChoice(const Node &Choice, PlaceId From, PlaceId To) {
   }
 }
 
-void PlaceGraph::buildItem(Item I, PlaceId From, PlaceId To) {
+void PlaceGraph::buildItem(const Item &I, PlaceId From, PlaceId To) {
   if (I.IsOptional)
     Places[From].Moves.push_back({To});
   if (I.Repeats) {
@@ -90,9 +86,9 @@ void PlaceGraph::buildItem(Item I, PlaceId From, PlaceId To) {
     From = Top;
     To = Bottom;
   }
-  if (I.N->K == Node::Group)
-    return buildChoice(*I.N, From, To);
-  const Occurrence *O = G.OccurrenceOf.lookup(I.N);
+  const Occurrence *O = I.Symbol;
+  if (!O)
+    return buildChoice(I.Alternatives, From, To);
   if (O->Callee && After.contains(*O->Callee))
     return Places[After[*O->Callee]].Moves.push_back({To});
   Move Own = {O->Callee ? enter(*O->Callee, To) : To, O};

@@ -41,6 +41,7 @@ public:
 
   /// Counts work; false once there has been too much, which is reported.
   bool spend(uint64_t Amount = 1);
+  uint64_t allowance() const { return Allowance; }
   /// How many symbols it has, with its nonterminals written out.
   size_t numSymbols() const { return NumSymbols; }
 
@@ -61,8 +62,8 @@ private:
   PlaceId addPlace(unsigned Owner);
   PlaceId enter(unsigned X, PlaceId Next);
   void buildNonterminal(unsigned X, PlaceId Entry, PlaceId Next);
-  void buildChoice(const Node &Choice, PlaceId From, PlaceId To);
-  void buildItem(Item I, PlaceId From, PlaceId To);
+  void buildChoice(ArrayRef<Sequence> Choice, PlaceId From, PlaceId To);
+  void buildItem(const Item &I, PlaceId From, PlaceId To);
 
   uint64_t Allowance;
   size_t NumSymbols = 0;
@@ -74,9 +75,11 @@ private:
 };
 
 /// Replaces the states and transitions of \p A by one state, and a transition
-/// for each terminal. The grammar must have no slot. If that would be no
-/// smaller, it gives nothing and changes nothing.
+/// for each terminal. The grammar must have no slot. It gives nothing, and
+/// changes nothing, if there are no more than \p MostListed transitions to
+/// list, or if the guards would be large too.
 std::optional<Positions> numberPositions(const PlaceGraph &Graph,
+                                         uint64_t MostListed,
                                          GuardedAutomaton &A);
 
 } // namespace fvs::frontend

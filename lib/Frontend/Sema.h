@@ -346,6 +346,11 @@ private:
   llvm::SaveAndRestore<unsigned> Level;
 };
 
+/// Whether \p N is the word for no step.
+inline bool isEmptyWord(const Node &N) {
+  return N.is("empty") || N.is("\xCE\xB5");
+}
+
 /// Whether the two have the same values, even if they were declared apart.
 bool areAlike(const Type &A, const Type &B);
 bool hasOpaque(const Type &T);
@@ -354,7 +359,8 @@ bool hasOpaque(const Type &T);
 std::optional<unsigned> findField(ArrayRef<Field> Fields, StringRef Name);
 SmallVector<StringRef, 4> namesOf(ArrayRef<Field> Fields);
 
-/// The strongly connected component of each of \p Size nodes.
+/// The strongly connected component of each of \p Size nodes, numbered in the
+/// order in which a depth-first search leaves them.
 std::vector<unsigned>
 findComponents(unsigned Size, ArrayRef<std::pair<unsigned, unsigned>> Edges);
 

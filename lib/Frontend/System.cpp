@@ -185,8 +185,7 @@ void SystemLowering::lowerExample(const Node &Decl) {
   Scope Where = {.Place = "a trace", .May = ReadsEvents};
   S.bindFields(Decl, Where, E.Params);
   for (const Node *Step : Decl.expressions())
-    if (!(Step->is("empty") || Step->is("\xCE\xB5")) ||
-        S.Values.contains(Step->Text))
+    if (!isEmptyWord(*Step) || S.Values.contains(Step->Text))
       E.Steps.push_back(S.test(*Step, Where));
   A->Shows.Examples.push_back(std::move(E));
 }

@@ -183,13 +183,13 @@ TEST(Grammar, HasTheSentencesThatItDerives) {
 
 /// Equal menus mean equal deadlocks, alone and in any machine.
 TEST(Grammar, OffersTheSameStepsWithItsPositionInAVariable) {
-  std::string Far = "A -> b b b b b b Z0;\nZ400 -> b;\n", Chain;
-  for (unsigned I = 0; I != 400; ++I)
+  std::string Far = "A -> b b b b b b Z0;\nZ1100 -> b;\n", Chain;
+  for (unsigned I = 0; I != 1100; ++I)
     Chain += llvm::formatv("Z{0} -> Z{1} | a Z{1};\n", I, I + 1);
   for (unsigned Seed = 0; Seed != 60; ++Seed) {
     PlainGrammar G(Seed, PlainGrammar::Shape(Seed % 2));
     SCOPED_TRACE(G.Text);
-    Compiled Listed(G.Text + Far + "Z0 -> Z400;"),
+    Compiled Listed(G.Text + Far + "Z0 -> Z1100;"),
         Numbered(G.Text + Far + Chain);
     ASSERT_EQ(Numbered.Errors, std::vector<std::string>());
     ASSERT_EQ(Numbered.system().States.size(), 1u);
@@ -355,8 +355,7 @@ TEST(Grammar, HasLinearSizeWithLongChains) {
   constexpr unsigned Length = 3000;
   for (const char *Link :
        {"S -> a A{0}; A{0} -> A{1};", "S -> a A{0}; A{0} -> A{1} | b S;",
-        "S -> a A{0}; A{0} -> A{1} | A0;", "S -> A0; A{0} -> A{1} | a A{1};",
-        "S -> A0; A{0} -> A{1} | B{0}; B{0} -> a A{1} | empty;",
+        "S -> a A{0}; A{0} -> A{1} | A0;",
         "S -> A0; A{0} -> A{1} | a; A3000 -> A0 b;",
         "S -> a A{0}; A{0} -> A{1}; A3000 -> b B{0}; B{0} -> a;"}) {
     SCOPED_TRACE(Link);
@@ -368,6 +367,20 @@ TEST(Grammar, HasLinearSizeWithLongChains) {
     EXPECT_LT(C.system().Transitions.size(), 4 * Length);
     EXPECT_TRUE(wordsOf(C, 2).contains("ab"));
   }
+}
+
+TEST(Grammar, IsListedIfItCanBe) {
+  for (const char *Link : {"A{0} -> A{1} | a A{1};",
+                           "A{0} -> B{0} | A{1}; B{0} -> a A{1} | empty;"})
+    for (unsigned Length : {500, 5000}) {
+      std::string Text;
+      for (unsigned I = 0; I != Length; ++I)
+        Text += llvm::formatv(Link, I, I + 1);
+      Compiled C(Text + llvm::formatv("A{0} -> empty;", Length).str());
+      ASSERT_EQ(C.Errors, std::vector<std::string>());
+      EXPECT_EQ(C.system().Transitions.size(),
+                Length == 500 ? Length * (Length + 1) / 2 : Length);
+    }
 }
 
 } // namespace
