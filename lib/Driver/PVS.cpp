@@ -57,8 +57,17 @@ Error fvs::emitPVS(Compilation &C, const EmitOptions &Options,
                                       "' may be vacuous: " + F.Detail);
   for (const PVSClaim &Claim : *Claims) {
     const Finding &F = Claim.Outcome;
-    if (Claim.IsConjecture)
-      C.Diags.warning(Location(), Claim.Theory + "." + Claim.Formula +
+    auto Bounded = [&](StringRef Formula, const Bounds &RestsOn) {
+      C.Diags.warning(Location(), Claim.Theory + "." + Formula +
+                                      " is only about the declared size of '" +
+                                      RestsOn.begin()->first + "'");
+    };
+    if (Claim.IsConjecture && Claim.HasProof && Claim.Companion.empty())
+      C.Diags.warning(Location(), "no theorem about '" + F.System +
+                                      "' covers the prefixes that fail '" +
+                                      F.Name + "': " + F.Detail);
+    else if (Claim.IsConjecture)
+      C.Diags.warning(Location(), Claim.Theory + "." + (Claim.HasProof ? Claim.Companion : Claim.Formula) +
                                       " is a CONJECTURE: " + F.Detail);
     else if (Claim.Formula.empty() && F.Kind == CheckKind::Error)
       C.Diags.warning(Location(), "no theorem about '" + F.System +
@@ -68,9 +77,9 @@ Error fvs::emitPVS(Compilation &C, const EmitOptions &Options,
       C.Diags.warning(Location(), "'" + F.Name + "' is not stated for '" +
                                       F.System + "': " + F.Detail);
     else if (!F.RestsOn.empty())
-      C.Diags.warning(Location(), Claim.Theory + "." + Claim.Formula +
-                                      " is only about the declared size of '" +
-                                      F.RestsOn.begin()->first + "'");
+      Bounded(Claim.Formula, F.RestsOn);
+    else if (!Claim.CompanionRestsOn.empty())
+      Bounded(Claim.Companion, Claim.CompanionRestsOn);
   }
   return Error::success();
 }
@@ -161,13 +170,18 @@ Error fvs::checkWithPVS(Compilation &C, const CheckRequest &Request,
   llvm::StringMap<bool> MayFail;
   for (PVSClaim &Claim : *Claims) {
     Finding &F = Claim.Outcome;
-    StringRef Said = Status.lookup(Claim.Theory + "." + Claim.Formula);
-    if (F.Result != Verdict::Unknown && Said != "proved - complete") {
+    for (const std::string &Formula : {Claim.Formula, Claim.Companion}) {
+      StringRef Said = Status.lookup(Claim.Theory + "." + Formula);
+      if (F.Result == Verdict::Unknown || Formula.empty() ||
+          Said == "proved - complete")
+        continue;
       F.Result = Verdict::Unknown;
-      F.Detail = Said.empty() ? explainFailure(*Run)
-                              : "PVS reports " + Claim.Formula + " as '" +
-                                    Said.str() + "'";
+      F.Detail = Said.empty()
+                     ? explainFailure(*Run)
+                     : "PVS reports " + Formula + " as '" + Said.str() + "'";
     }
+    F.RestsOn.insert(Claim.CompanionRestsOn.begin(),
+                     Claim.CompanionRestsOn.end());
     if (F.Result == Verdict::Fails)
       F.Detail = "PVS proves " + Claim.Formula +
                  (F.Witness ? " from these steps"

@@ -346,42 +346,56 @@ std::optional<std::string> AutomatonProof::exhibit(Trace &Steps) {
              "(skolem -1 \"r\") (inst -2 \"r\") (prop)");
 }
 
-bool pvs::proveByAutomaton(Prover &P, CheckKind Kind,
-                           ArrayRef<std::string> Subjects,
-                           const Offence &Wanted, std::string &Reason) {
+std::optional<Attempt> pvs::attemptByAutomaton(Prover &P,
+                                               ArrayRef<std::string> Subjects,
+                                               const Offence &Wanted,
+                                               std::string &Reason) {
   Expected<Violations> A = Violations::of(P, Wanted);
   if (!A) {
     Reason = llvm::toString(A.takeError());
-    return false;
+    return std::nullopt;
   }
   AutomatonProof Proof(P, *A, Subjects[0]);
-  Trace Steps;
-  std::optional<std::string> Script = Proof.exclude(Reason);
-  bool Holds = Script.has_value();
-  if (!Holds)
-    Script = Proof.exhibit(Steps);
-  if (P.Sys.LacksFairness)
-    Reason = "the system's acceptance condition is not in its theory";
-
   Texts Assumed;
   for (const Unit *U : P.Assumptions)
     Assumed.push_back(U->Name.str());
+  Attempt Result = {
+      cat("FORALL (r: Run): path?(r) IMPLIES NOT ", Proof.Predicate, "(r)"),
+      cat("Stated through its automaton, which accepts the ",
+          Wanted.IsFinite ? "prefixes and finite runs" : "paths", " that fail ",
+          llvm::join(Subjects, " and "),
+          Assumed.empty() ? "" : " and are not excused by ",
+          llvm::join(Assumed, " or "), "."),
+      Proof.exclude(Reason)};
+  Result.Holds = Result.Script.has_value();
+  Trace Steps;
+  if (Result.Holds)
+    Result.RestsOn = A->RestsOn;
+  else
+    Result.Script = Proof.exhibit(Steps);
+  if (!A->GuessesSignals)
+    Result.Witness = Steps;
+  if (P.Sys.LacksFairness)
+    Reason = "the system's acceptance condition is not in its theory";
+  return Result;
+}
+
+bool pvs::proveByAutomaton(Prover &P, CheckKind Kind,
+                           ArrayRef<std::string> Subjects,
+                           const Offence &Wanted, std::string &Reason) {
+  std::optional<Attempt> Found =
+      attemptByAutomaton(P, Subjects, Wanted, Reason);
+  if (!Found)
+    return false;
   for (const std::string &Name : Subjects) {
-    Prover::Subject About = {
-        Kind, Name,
-        cat("FORALL (r: Run): path?(r) IMPLIES NOT ", Proof.Predicate, "(r)"),
-        cat("Stated through its automaton, which accepts the paths that fail ",
-            llvm::join(Subjects, " and "),
-            Assumed.empty() ? "" : " and are not excused by ",
-            llvm::join(Assumed, " or "), ".")};
-    if (!Script)
+    Prover::Subject About = {Kind, Name, Found->Formula, Found->Remark};
+    if (!Found->Script)
       P.conjectured(About, Reason);
-    else if (Holds)
-      P.proved(About, *Script);
-    else if (Finding &F = P.refuted(About, *Script); !A->GuessesSignals)
-      F.Witness = Steps;
-    if (Holds)
-      P.Claims.back().Outcome.RestsOn = A->RestsOn;
+    else if (Found->Holds)
+      P.proved(About, *Found->Script);
+    else
+      P.refuted(About, *Found->Script).Witness = Found->Witness;
+    P.Claims.back().Outcome.RestsOn = Found->RestsOn;
   }
   return true;
 }

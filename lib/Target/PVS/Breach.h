@@ -1,19 +1,16 @@
-//===- Breach.h - The observer of one clause of a rule --------------------===//
+//===- Breach.h - The runs that break one clause of a rule ----------------===//
 //
-// A run breaks a clause when there are positions for the antecedent's points at
-// which no consequent can be completed. The proof fixes those positions, and
-// observes the run with two kinds of bit: that a point has been passed, and
-// that a consequent with some of its points placed is blocked from here on. The
-// laws of these bits follow from the rule as it is stated, so that the theorem
-// is about that statement, and not about an automaton.
+// One observer puts together the clause, the fairness of the system and the
+// assumptions. Its product with a graph of the system either has a ranking,
+// which proves the clause, or a lasso, which refutes it.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef FVS_LIB_TARGET_PVS_BREACH_H
 #define FVS_LIB_TARGET_PVS_BREACH_H
 
-#include "GraphProof.h"
-#include "RuleText.h"
+#include "Matcher.h"
+#include "Promise.h"
 
 namespace fvs::pvs {
 
@@ -26,88 +23,75 @@ enum class Runs : uint8_t {
   Spinning
 };
 
-/// The assumption that, on an infinite run, Answer follows each Trigger.
-struct Promise {
-  /// The predicate that states it.
-  std::string Name;
-  RuleText::LabelText Trigger, Answer;
-  bool MayCoincide = false;
+/// What a theorem is about.
+struct Setting {
+  Setting(Prover &P, const Assumptions &Assumed, const RuleText &RT);
+
+  Prover &P;
+  const Assumptions &Assumed;
+  const RuleText &RT;
+  /// The free signals of the rule and of the assumptions.
+  std::vector<const Signal *> Signals;
 };
 
 class Breach {
 public:
-  Breach(Prover &P, const RuleText &RT, const RuleText::Part &Clause,
-         Runs Among, ArrayRef<Promise> Promises = {}, bool IsFair = true);
+  /// It observes those of \p Kept that it can.
+  Breach(const Setting &In, RuleText::Part Clause, Runs Among,
+         ArrayRef<Promised> Kept = {}, bool IsFair = true);
+  Breach(const Breach &) = delete;
 
+  /// Enough of the assumptions to leave no such run, if all of them are.
+  std::optional<std::vector<Promised>> select();
   /// Writes the proof that there is no such run, and gives the script that
   /// closes a goal in which the antecedent's points are constants.
   std::optional<std::string> exclude(std::string &Reason);
-  /// Writes the proof that there is one, as the negation of \p About.
-  bool exhibit(const Prover::Subject &About);
 
 private:
-  using Placed = function_ref<Formula(PointId)>;
-  /// That Test is false from the position Mark on, or else Then recurs.
-  struct Settling {
-    std::string Mark, Test, Then, Hypothesis;
-    Formula TestNow, ThenNow;
-  };
-  struct Atom {
-    const Expr *Test;
-    /// For a label, its number; otherwise the text of the test.
-    std::optional<unsigned> LabelNumber;
-    std::string Text;
-  };
+  friend class Counterexample;
 
-  Formula addAtom(Atom New);
-  void declareAtoms(Theory &T, const RuleNaming &N) const;
-  std::string unfoldPositions() const;
-  Formula visible(const RuleNaming &N);
-  Formula local(const Condition &C, const RuleNaming &N, Placed Before,
-                Placed After);
-  Formula passed(const RuleNaming &N, PointId X, bool After);
-  void addMark(Observer &O, const std::string &Test);
-  void observeMatch(Observer &O, const RuleText::Match &M, const RuleNaming &N);
   void observeRun(Observer &O);
-  void observePromises(Observer &O, Theory &T);
-  bool observeBlocked(Observer &O, Theory &T, size_t Number,
-                      const RuleNaming &N);
-  void proveCompletion(Theory &T, size_t Number, const RuleNaming &N,
-                       const Theory &Blocked);
-  /// The whole observer, or nothing past a limit. Its lemmas go to \p T.
-  std::optional<Observer> observe(Theory &T, const RuleNaming &N);
-  Question question() const;
+  /// The observer with the promises numbered \p Used, or nothing past a limit.
+  /// Its lemmas go to \p T.
+  std::optional<Observer> observe(Theory &T, ArrayRef<size_t> Used,
+                                  bool ForCounterexample = false);
+  SmallVector<size_t> allPromises() const {
+    return llvm::to_vector(llvm::seq(Promises.size()));
+  }
+  bool meetsFault(const StateGraph &G) const;
   std::unique_ptr<Product> productWith(const Observer &O,
                                        const StateGraph &G) const;
-  /// Ends a theory with the lemma `refuted`: no run is all that \p O assumes.
-  void conclude(Theory &T, const Observer &O, Texts Given,
-                function_ref<void()> Walk, const Product &Pairs,
-                StringRef Letters);
+  bool extend(SmallVectorImpl<size_t> &Used, const StateGraph &G,
+              const Product::Lasso &Lasso);
 
-  struct Example;
-  void provePath(Example &X);
-  void proveTimeline(Example &X);
-  std::optional<std::string> excludeConsequent(const Example &X, size_t Number);
-
+  const Setting &In;
   Prover &P;
   const RuleText &RT;
-  const RuleText::Part &Clause;
+  RuleText::Part Clause;
   Runs Among;
-  Vocabulary Words;
-  std::vector<Atom> Atoms;
-  std::vector<Formula> Inputs;
-  /// The definitions that only the observer's own lemmas look into.
-  Texts Opaque = {"passed", "reached", "ended"};
-  Formula IsEvent, IsShown, IsStopped, IsError = Formula::of(false);
+  Readings Read;
+  Matcher Match;
+  Formula IsError = Formula::of(false);
   /// The atom that says that evaluating a label is an error, if it can be.
   std::optional<size_t> FaultAtom;
-  llvm::DenseMap<unsigned, Formula> LabelHolds;
   std::vector<Settling> Settlings;
-  /// Each with the tests that its trigger and its answer are at this position.
-  std::vector<std::tuple<Promise, Formula, Formula>> Kept;
   /// Each is `often?` of its formula, once its hypothesis is expanded.
   std::vector<std::pair<Formula, std::string>> Recurring;
+  std::vector<Promise> Promises;
 };
+
+/// Ends the theory \p T with the lemma `refuted`: no run r is all that \p O and
+/// \p Given assume. \p Walk proves that r walks the graph of \p Pairs. Adds the
+/// theory, with the parameters r and \p Params, and gives the script that cites
+/// the lemma.
+std::string conclude(Prover &P, Theory &T, StringRef Stem, Texts Params,
+                     const Observer &O, Texts Given, function_ref<void()> Walk,
+                     const Product &Pairs, StringRef Letters);
+
+/// Writes the proof that some run breaks \p Clause, as the negation of \p
+/// About, if it finds one.
+bool refute(const Setting &In, const RuleText::Part &Clause,
+            const Prover::Subject &About, Runs Among);
 
 } // namespace fvs::pvs
 

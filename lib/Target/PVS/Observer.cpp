@@ -69,21 +69,44 @@ std::string Vocabulary::print(const Formula &F, StringRef Position) const {
                                                      : anyOf(Parts);
 }
 
-/// Settles the marks from number \p Bit on in every lawful way.
-void Product::guess(size_t Bit, std::vector<Formula::Kind> &Values,
+bool Observer::addMark(Vocabulary &Words, StringRef Test) {
+  Formula Now = Words.now(Test);
+  if (llvm::any_of(Bits,
+                   [&](const Bit &B) { return B.Now.Number == Now.Number; }))
+    return false;
+  Bits.push_back({Now, Words.next(Test), true});
+  return true;
+}
+
+LetterGraph LetterGraph::lasso(size_t Size, size_t Loop, decltype(Has) Has) {
+  LetterGraph Lasso = {{}, {0}, Has};
+  for (uint32_t K = 0; K != Size; ++K)
+    Lasso.Arcs.push_back({{K, K + 1 == Size ? Loop : K + 1}});
+  return Lasso;
+}
+
+Product::Product(const Observer &O, const Vocabulary &Words)
+    : O(O), Words(Words) {
+  for (const Formula &Guess : O.Guesses)
+    Open.push_back(Guess.Number);
+  for (const Observer::Bit &B : O.Bits)
+    if (B.IsMark)
+      Open.push_back(B.Next.Number);
+}
+
+/// Settles the open leaves from number \p Index on in every lawful way.
+void Product::guess(size_t Index, std::vector<Formula::Kind> &Values,
                     std::vector<Move> &Moves) {
   auto IsBroken = [&](const Observer::Fact &Law) {
     return Law.F.evaluate(Values) == Formula::False;
   };
   if (++Work > MaxWork || llvm::any_of(O.Laws, IsBroken))
     return;
-  while (Bit != O.Bits.size() && !O.Bits[Bit].IsMark)
-    ++Bit;
-  if (Bit != O.Bits.size()) {
+  if (Index != Open.size()) {
     for (Formula::Kind V : {Formula::False, Formula::True, Formula::Leaf}) {
-      Values[O.Bits[Bit].Next.Number] = V;
+      Values[Open[Index]] = V;
       if (V != Formula::Leaf)
-        guess(Bit + 1, Values, Moves);
+        guess(Index + 1, Values, Moves);
     }
     return;
   }
@@ -91,11 +114,16 @@ void Product::guess(size_t Bit, std::vector<Formula::Kind> &Values,
   for (const Observer::Bit &B : O.Bits)
     Next.push_back((B.IsMark ? B.Next : B.Cause).evaluate(Values) ==
                    Formula::True);
-  MarkSet Met = 0;
+  Move New = {Phases.insert(Next), 0, 0};
   for (auto [I, Condition] : llvm::enumerate(O.Justice))
     if (Condition.F.evaluate(Values) != Formula::False)
-      Met |= markBit(I);
-  Moves.push_back({Phases.insert(Next), Met});
+      New.Met |= markBit(I);
+  for (auto [I, Guess] : llvm::enumerate(O.Guesses))
+    New.Guessed |= uint64_t(Values[Guess.Number] == Formula::True) << I;
+  if (llvm::none_of(Moves, [&](const Move &Old) {
+        return Old.Phase == New.Phase && !(New.Met & ~Old.Met);
+      }))
+    Moves.push_back(New);
 }
 
 const std::vector<Product::Move> &
@@ -131,9 +159,11 @@ std::unique_ptr<Product> Product::of(const Observer &O, const Vocabulary &Words,
     uint32_t Node = P->Pairs[Pair][0], Phase = P->Pairs[Pair][1];
     P->G.addState(false);
     for (auto [I, Arc] : llvm::enumerate(System.Arcs[Node]))
-      for (Move M : P->moves(Phase, Arc.first, System))
+      for (Move M : P->moves(Phase, Arc.first, System)) {
         P->G.addEdge(ArcBase + I, P->Pairs.insert({Arc.second, M.Phase}),
                      M.Met);
+        P->Guessed.push_back(M.Guessed);
+      }
     if (P->Phases.size() > MaxPhases || Pair > MaxPairs || P->Work > MaxWork ||
         !Allowed.allows(P->Pairs.size()))
       return nullptr;
@@ -167,7 +197,7 @@ std::optional<Product::Lasso> Product::findLasso(Allowance &Allowed) const {
   for (EdgeId Id : llvm::concat<EdgeId>(Found->Prefix, Found->Cycle)) {
     Edge E = G.edge(Id);
     Result.Links.push_back(
-        {Pairs[At][0], E.On - ArcBase, Phases[Pairs[E.To][1]].vec()});
+        {Pairs[At][0], E.On - ArcBase, Guessed[Id], Phases[Pairs[E.To][1]].vec()});
     At = E.To;
   }
   return Result;
@@ -213,17 +243,6 @@ void Product::declareTables(Theory &T) const {
   T.table("pairs", "k", "list[Pair]", Join("Pair", Lists));
 }
 
-/// A script that adds the lemmas \p Names, at \p Instance if that is set.
-static std::string use(ArrayRef<std::string> Names, StringRef Instance = "") {
-  std::string Script;
-  for (const std::string &Name : Names) {
-    Script += cat("(lemma \"", Name, "\") ");
-    if (!Instance.empty())
-      Script += cat("(inst -1 \"", Instance, "\") ");
-  }
-  return Script;
-}
-
 void Product::proveFacts(Theory &T) const {
   Texts Names, Laws;
   for (auto [I, Law] : llvm::enumerate(O.Laws)) {
@@ -235,7 +254,7 @@ void Product::proveFacts(Theory &T) const {
   T.declare("laws(n): bool = " + allOf(Laws));
   T.lemma("lawful", "FORALL n: given IMPLIES laws(n)",
           cat("(then (skolem 1 \"n\") (expand* \"given\" \"laws\") (flatten) ",
-              use(Names, "n"), "(bddsimp) (assert))"));
+              use(Names, {"n"}), "(bddsimp) (assert))"));
 
   Names.clear();
   std::string Conditions = "J(k): pred[nat] = ";
@@ -256,8 +275,11 @@ void Product::proveFacts(Theory &T) const {
               use(Names), "(bddsimp) (assert))"));
 }
 
-void Product::prove(Theory &T, ArrayRef<std::string> Opaque,
-                    StringRef Letters) const {
+void Product::prove(Theory &T, StringRef Letters) const {
+  Texts Closed = O.Opaque, Openings;
+  Closed.push_back("ended");
+  Texts Opaque = Closed;
+  Opaque.insert(Opaque.end(), {"passed", "reached"});
   proveFacts(T);
   declareTables(T);
   T.lemma(
@@ -276,13 +298,14 @@ void Product::prove(Theory &T, ArrayRef<std::string> Opaque,
       "(then (flatten) (expand \"tracks?\") (skolem 1 (\"k\" \"n\")) (lemma "
       "\"tracking\") (inst -1 \"n\" \"k\") (lemma \"lawful\") (inst -1 "
       "\"n\") (prop))");
-  Texts Closed = Opaque.vec();
-  llvm::erase(Closed, "passed");
-  llvm::erase(Closed, "reached");
+  for (auto [I, First] : llvm::enumerate(O.Openings))
+    T.lemma(Openings.emplace_back(cat("opening_", I)),
+            cat(First.Hypothesis, " IMPLIES ", Words.print(First.F, "0")),
+            cat("(then ", First.Script, ")"));
   T.lemma("opening", "given IMPLIES phase(0)(0)",
           cat("(then (flatten) (install-rewrites :defs ! :exclude (\"given\" ",
               quoted(Closed), ")) (assert) (expand \"given\") ",
-              use(O.Openings), "(bddsimp) (assert))"));
+              use(Openings), "(bddsimp) (assert))"));
   T.lemma(
       "impossible_run", "NOT given",
       cat("(then (lemma \"impossible\") (inst -1 \"J\" \"edges\" \"firsts\" "

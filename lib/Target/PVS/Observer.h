@@ -30,6 +30,9 @@ struct Formula {
   Formula operator&(const Formula &Other) const { return join(And, Other); }
   Formula operator|(const Formula &Other) const { return join(Or, Other); }
   Formula implies(const Formula &Other) const { return (!*this) | Other; }
+  Formula iff(const Formula &Other) const {
+    return implies(Other) & Other.implies(*this);
+  }
   /// False, True, or Leaf if that depends on a value that is Leaf.
   Kind evaluate(ArrayRef<Kind> Values) const;
 
@@ -61,22 +64,32 @@ struct Observer {
   };
   struct Bit {
     Formula Now, Next;
-    /// A mark turns true once, at a time that the observer guesses. Any other
-    /// bit is either known to be true, because Cause held, or not known.
+    /// A mark is false at the start, and the observer guesses when it changes.
+    /// Any other bit is either known to be true, because Cause held, or not
+    /// known.
     bool IsMark = false;
     Formula Cause = Formula::of(false);
     bool AtStart = false;
   };
 
+  /// Gives false if the test on positions \p Test is a mark already.
+  bool addMark(Vocabulary &Words, StringRef Test);
+
   /// The leaves that a letter gives, in its order.
   std::vector<Formula> Inputs;
+  /// Leaves that are guessed anew at each position; at most 64.
+  std::vector<Formula> Guesses;
   std::vector<Bit> Bits;
   /// They hold at every position; each Cause must follow from them.
   std::vector<Fact> Laws;
   /// Each holds again and again.
   std::vector<Fact> Justice;
-  /// Lemmas that make the bits true that are so AtStart.
-  Texts Openings;
+  /// They hold at position 0, and give the bits their first values.
+  std::vector<Fact> Openings;
+  /// The definitions that only the facts look into.
+  Texts Opaque;
+  /// The marks that are no points, each with the test that settles there.
+  std::vector<std::pair<std::string, std::string>> Settled;
 };
 
 /// What a product needs to know of the system's graph.
@@ -86,6 +99,9 @@ struct LetterGraph {
   std::vector<std::vector<Arc>> Arcs;
   std::vector<uint32_t> Firsts;
   function_ref<bool(uint32_t Letter, size_t Input)> Has;
+
+  /// Each node has one arc, whose letter is the node's number.
+  static LetterGraph lasso(size_t Size, size_t Loop, decltype(Has) Has);
 };
 
 class Product {
@@ -99,13 +115,14 @@ public:
   bool descends();
   /// Proves `impossible_run: NOT given` where descends() holds. \p T must
   /// define size, edges, firsts, node_at, letter_at and given, and have the
-  /// lemmas walking and beginning. \p Opaque lists the definitions that leaves
-  /// name, and \p Letters is the table behind letter_at.
-  void prove(Theory &T, ArrayRef<std::string> Opaque, StringRef Letters) const;
+  /// lemmas walking and beginning. \p Letters is the table behind letter_at.
+  void prove(Theory &T, StringRef Letters) const;
 
   struct Lasso {
     struct Link {
       uint32_t Node, Arc;
+      /// One bit for each of the observer's Guesses.
+      uint64_t Guessed;
       /// The observer's bits after the step.
       std::vector<uint32_t> Bits;
     };
@@ -114,28 +131,33 @@ public:
   };
   std::optional<Lasso> findLasso(Allowance &Allowed) const;
 
-  Product(const Observer &O, const Vocabulary &Words) : O(O), Words(Words) {}
+  Product(const Observer &O, const Vocabulary &Words);
 
 private:
   struct Move {
     uint32_t Phase;
     /// The conditions that may hold at this step.
     MarkSet Met;
+    uint64_t Guessed;
   };
   const std::vector<Move> &moves(uint32_t Phase, uint32_t Letter,
                                  const LetterGraph &System);
-  void guess(size_t Bit, std::vector<Formula::Kind> &Values,
+  void guess(size_t Index, std::vector<Formula::Kind> &Values,
              std::vector<Move> &Moves);
   void declareTables(Theory &T) const;
   void proveFacts(Theory &T) const;
 
   const Observer &O;
   const Vocabulary &Words;
+  /// The leaves that guess() settles.
+  SmallVector<unsigned> Open;
   InternTable Phases, Pairs{2};
   std::map<std::pair<uint32_t, uint32_t>, std::vector<Move>> Rows;
   size_t NumNodes = 0, Work = 0;
   /// Its states are the Pairs. A label is the number of an arc, plus ArcBase.
   Graph G;
+  /// For each of its edges.
+  std::vector<uint64_t> Guessed;
   /// For each pair, its rank and a condition that it misses at that rank.
   std::vector<std::pair<uint32_t, unsigned>> Ranks;
 };

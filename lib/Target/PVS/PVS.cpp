@@ -23,6 +23,10 @@ static constexpr char WatcherLibrary[] =
 #include "Watchers.inc"
     ;
 
+static constexpr char PromiseLibrary[] =
+#include "Promises.inc"
+    ;
+
 static constexpr char CertificateLibrary[] =
 #include "Certificates.inc"
     ;
@@ -49,7 +53,7 @@ public:
   std::string Text;
   std::vector<PVSClaim> Claims;
   Names TheoryNames;
-  bool NeedsWatchers = false;
+  bool NeedsWatchers = false, NeedsPromises = false;
 
 private:
   void add(Prover &P);
@@ -71,6 +75,7 @@ private:
 void FileWriter::add(Prover &P) {
   Text += P.str();
   NeedsWatchers |= P.NeedsWatchers;
+  NeedsPromises |= P.NeedsPromises;
 }
 
 Error FileWriter::addListed(const Unit &U, uint64_t MaxStates, Prover *First) {
@@ -195,6 +200,6 @@ Expected<std::vector<PVSClaim>> fvs::writePVS(Module &M,
   OS << "% Written by fvs. To check every proof, run `proveit FILE.pvs`.\n"
         "% A system's theory NAME_model defines it, and NAME_theorems states "
         "the results.\n\n"
-     << Library << (File.NeedsWatchers ? WatcherLibrary : "") << File.Text;
+     << Library << (File.NeedsWatchers ? WatcherLibrary : "") << (File.NeedsPromises ? PromiseLibrary : "") << File.Text;
   return std::move(File.Claims);
 }

@@ -20,6 +20,14 @@ Prover::Prover(Model &Sys, const CheckRequest &Request, PVSOptions Options,
                 [](const Unit *U) { return U->Purpose == Role::Assumption; });
 }
 
+std::string Prover::declare(const Subject &S, StringRef Name, StringRef Kind,
+                            StringRef Formula) {
+  std::string Own = Formulas.global(Name);
+  Theorems.back().comment(S.Remark);
+  Theorems.back().declare(cat(Own, ": ", Kind, "\n  ", Formula));
+  return Own;
+}
+
 PVSClaim &Prover::state(const Subject &S, StringRef Name, StringRef Kind,
                         StringRef Formula) {
   PVSClaim &Claim = Claims.emplace_back();
@@ -28,15 +36,14 @@ PVSClaim &Prover::state(const Subject &S, StringRef Name, StringRef Kind,
   if (S.Kind >= CheckKind::Invariant)
     Claim.Outcome.Name = S.Name;
   Claim.Theory = TheoremsName;
-  Claim.Formula = Formulas.global(Name);
-  Theorems.back().comment(S.Remark);
-  Theorems.back().declare(cat(Claim.Formula, ": ", Kind, "\n  ", Formula));
+  Claim.Formula = declare(S, Name, Kind, Formula);
   return Claim;
 }
 
 void Prover::proved(const Subject &S, StringRef Script) {
   Theorems.emplace_back().blank();
   PVSClaim &Claim = state(S, S.Name, "THEOREM", S.Formula);
+  Claim.HasProof = true;
   Claim.Outcome.Result = Verdict::Holds;
   if (S.Kind != CheckKind::Example && !FaultyAssumption.empty()) {
     Claim.Outcome.Result = Verdict::Unknown;
@@ -50,9 +57,30 @@ Finding &Prover::refuted(const Subject &S, StringRef Script) {
   Theorems.emplace_back().blank();
   PVSClaim &Claim =
       state(S, S.Name + "_fails", "THEOREM", cat("NOT (", S.Formula, ")"));
+  Claim.HasProof = true;
   Claim.Outcome.Result = Verdict::Fails;
   Theorems.back().proof(Claim.Formula, cat("(then ", Script, ")"));
   return Claim.Outcome;
+}
+
+void Prover::accompany(const Subject &S, StringRef Script,
+                       const Bounds &RestsOn) {
+  PVSClaim &Claim = Claims.back();
+  Theorems.back().blank();
+  Claim.Companion = declare(S, S.Name, "THEOREM", S.Formula);
+  Claim.CompanionRestsOn = RestsOn;
+  Theorems.back().proof(Claim.Companion, cat("(then ", Script, ")"));
+}
+
+void Prover::leaveOpen(const Subject *S, StringRef Reason) {
+  PVSClaim &Claim = Claims.back();
+  Claim.IsConjecture = true;
+  Claim.Outcome.Result = Verdict::Unknown;
+  Claim.Outcome.Detail = Reason;
+  Theorems.back().blank();
+  Theorems.back().comment(cat("Not proved for prefixes: ", Reason, "."));
+  if (S)
+    Claim.Companion = declare(*S, S->Name, "CONJECTURE", S->Formula);
 }
 
 void Prover::conjectured(const Subject &S, StringRef Reason) {

@@ -40,6 +40,10 @@ public:
   };
   void proved(const Subject &S, StringRef Script);
   Finding &refuted(const Subject &S, StringRef Script);
+  /// The verdict of the last theorem needs the theorem \p S too.
+  void accompany(const Subject &S, StringRef Script, const Bounds &RestsOn = {});
+  /// It needs \p S, which is a conjecture, or what cannot be stated.
+  void leaveOpen(const Subject *S, StringRef Reason);
   void conjectured(const Subject &S, StringRef Reason);
   void unstated(CheckKind Kind, StringRef Name, StringRef Reason);
 
@@ -68,12 +72,15 @@ public:
   std::vector<const Unit *> Assumptions;
   /// Whether an assumption may excuse a finite run.
   bool MayExcuse = false;
-  /// Whether a theory imports those of Watchers.pvs.
-  bool NeedsWatchers = false;
+  /// Whether a theory imports those of Watchers.pvs, or of Promises.pvs.
+  bool NeedsWatchers = false, NeedsPromises = false;
   /// An assumption that may meet an error, and so cut any run short.
   std::string FaultyAssumption;
 
 private:
+  /// Gives the name of the formula.
+  std::string declare(const Subject &S, StringRef Name, StringRef Kind,
+                      StringRef Formula);
   PVSClaim &state(const Subject &S, StringRef Name, StringRef Kind,
                   StringRef Formula);
 
@@ -97,12 +104,29 @@ struct Offence {
   bool Spins = false;
   /// With Arrive: a start that is an error fails too.
   bool AtStart = false;
+  /// With Rules: only a prefix or a finite run counts.
+  bool IsFinite = false;
 };
 
-/// States each of \p Subjects through the automaton of the paths that commit
-/// \p Wanted and that no assumption excuses, and proves or refutes it if it
-/// can. If there is no such automaton, this states nothing and \p Reason says
-/// why.
+/// A statement through an automaton, and what was made of it.
+struct Attempt {
+  std::string Formula, Remark;
+  /// The proof of it or, unless it Holds, of its negation.
+  std::optional<std::string> Script;
+  bool Holds = false;
+  std::optional<Trace> Witness;
+  Bounds RestsOn;
+};
+
+/// Writes the automaton of the paths that commit \p Wanted and that no
+/// assumption excuses, and a proof if it finds one. \p Reason says why there is
+/// no automaton, or no proof.
+std::optional<Attempt> attemptByAutomaton(Prover &P,
+                                          ArrayRef<std::string> Subjects,
+                                          const Offence &Wanted,
+                                          std::string &Reason);
+
+/// States that for each of \p Subjects; gives false if there is no automaton.
 bool proveByAutomaton(Prover &P, CheckKind Kind, ArrayRef<std::string> Subjects,
                       const Offence &Wanted, std::string &Reason);
 

@@ -1,6 +1,6 @@
 //===- RuleErrors.cpp - Whether a rule can meet an error ------------------===//
 
-#include "Prover.h"
+#include "RuleText.h"
 #include "fvs/Check/Watchers.h"
 #include "fvs/IR/Rule.h"
 
@@ -36,7 +36,7 @@ static bool staysClear(Model &Sys, const Unit &U) {
   const Expr *Fault = Sys.lower(faultOf(Sys.L, *R));
   if (Logic::isFalse(Fault))
     return true;
-  if (mentions(Fault, [](const Expr &E) { return E.Sig; }))
+  if (readsFreeSignal(Fault))
     return false;
   auto Suffices = [](StateGraph &G) {
     return llvm::none_of(llvm::seq(G.numLetters()), [&](uint32_t Letter) {

@@ -12,6 +12,41 @@ static Texts joined(ArrayRef<std::string> A, ArrayRef<std::string> B) {
   return Result;
 }
 
+bool pvs::readsFreeSignal(const Expr *E) {
+  return mentions(E, [](const Expr &Node) { return Node.Sig; });
+}
+
+std::string pvs::typeOf(Syntax &Text, const Signal &S) {
+  return S.Ty->K == Type::Range
+             ? cat("subrange(", S.Ty->Low, ", ", S.Ty->High, ")")
+             : Text.type(*S.Ty);
+}
+
+Texts pvs::namesOf(Syntax &Text, ArrayRef<const Signal *> Signals,
+                   bool WithTypes) {
+  Texts Result;
+  for (const Signal *S : Signals) {
+    Result.push_back(Text.nameOf(S));
+    if (!WithTypes)
+      continue;
+    Texts Domain = {"nat"};
+    for (const Variable *V : S->Params)
+      Domain.push_back(Text.type(*V->Ty));
+    Result.back() +=
+        cat(": [", llvm::join(Domain, ", "), " -> ", typeOf(Text, *S), "]");
+  }
+  return Result;
+}
+
+std::set<unsigned> RuleText::Part::labels() const {
+  std::set<unsigned> Numbers;
+  for (const Match &M : llvm::concat<const Match>(ArrayRef(Antecedent), Consequents))
+    for (const Condition &C : M.Conditions)
+      if (C.K == Condition::Holds || C.K == Condition::Absent)
+        Numbers.insert(C.LabelNumber);
+  return Numbers;
+}
+
 unsigned RuleText::addLabel(const Expr *Label) {
   const Expr *Test = P.Sys.lower(Label);
   std::string Body = P.Text.expr(Test);
@@ -24,11 +59,11 @@ unsigned RuleText::addLabel(const Expr *Label) {
   }
   Labels.push_back(
       {P.Text.Ids.global(cat(R.Name, "_label", Labels.size() + 1)), Test});
-  Texts All = joined(Params, FreeParams);
-  if (!Free.empty())
-    All.push_back("n: nat");
-  P.Definitions.declare(
-      cat(Labels.back().Name, arguments(All), "(s, e): bool = ", Body));
+  std::string Head =
+      readsFreeSignal(Test)
+          ? arguments(joined(Params, namesOf(P.Text, Free, true))) + "(n: nat)"
+          : arguments(Params);
+  P.Definitions.declare(cat(Labels.back().Name, Head, "(s, e): bool = ", Body));
   return Entry->second;
 }
 
@@ -76,7 +111,6 @@ void RuleText::defineChanged() {
 RuleText::RuleText(Prover &P, const Rule &R)
     : R(R), Name(P.Text.Ids.global(R.Name) + "?"), P(P) {
   Syntax &Text = P.Text;
-  Logic &L = P.Sys.L;
   if (R.Clauses.empty())
     return;
   P.Definitions.blank();
@@ -84,26 +118,16 @@ RuleText::RuleText(Prover &P, const Rule &R)
   defineChanged();
 
   Syntax::Scope Inner(Text);
-  for (const Signal *S : R.signals()) {
-    if (P.Sys.definition(*S))
-      continue;
-    Texts Domain = {"nat"};
-    for (const Variable *V : S->Params)
-      Domain.push_back(Text.type(*V->Ty));
-    Free.push_back(S);
-    FreeNames.push_back(Text.bind(S, S->Name));
-    FreeParams.push_back(cat(FreeNames.back(), ": [", llvm::join(Domain, ", "),
-                             " -> ", Text.type(*S->Ty), "]"));
-  }
+  llvm::copy_if(R.signals(), std::back_inserter(Free),
+                [&](const Signal *S) { return !P.Sys.definition(*S); });
   Params = Text.bindAll(R.Params);
   ParamNames = Text.namesOf(R.Params);
-  SmallVector<const Expr *> Tests;
   for (const Variable *V : R.Params)
-    Tests.push_back(L.typed(L.read(V), *V->Ty));
-  Typing = Text.expr(L.all(Tests), Syntax::Conjunct);
+    Reads.push_back(P.Sys.L.read(V));
+  Typing = typing(Reads);
 
-  std::string Head =
-      arguments(joined({"tr: Trace"}, joined(Params, FreeParams)));
+  std::string Head = arguments(
+      joined({"tr: Trace"}, joined(Params, namesOf(Text, Free, true))));
   Texts Clauses;
   for (const Clause &C : R.Clauses) {
     Syntax::Scope Points(Text);
@@ -111,7 +135,6 @@ RuleText::RuleText(Prover &P, const Rule &R)
     New.Name = R.Clauses.size() == 1
                    ? Name
                    : Text.Ids.global(cat(R.Name, "_part", Parts.size())) + "?";
-    New.PointNames = {"-1", ""};
     for (const Point &X : llvm::drop_begin(C.Points, 2))
       New.PointNames.push_back(Text.bind(&X, X.Name.empty() ? "p" : X.Name));
     New.Antecedent = conditionsOf(C.Antecedent);
@@ -129,30 +152,57 @@ RuleText::RuleText(Prover &P, const Rule &R)
     P.Definitions.declare(
         cat(New.Name, Head, ": bool =\n  ",
             quantify("FORALL", pointsOf(New.Antecedent, N, "nat"), Body)));
-    Clauses.push_back(New.Name +
-                      arguments(joined({"tr"}, joined(ParamNames, FreeNames))));
+    Clauses.push_back(applied(New.Name, N, "tr"));
   }
   if (R.Clauses.size() > 1)
     P.Definitions.declare(cat(Name, Head, ": bool = ", allOf(Clauses)));
 }
 
-std::string RuleText::label(unsigned Number, const RuleNaming &N) const {
-  if (Labels[Number].Test->isTrue())
-    return Labels[Number].Name;
-  Texts Args = joined(N.Params, FreeNames);
-  if (!Free.empty())
-    Args.push_back("n");
-  return Labels[Number].Name + arguments(Args);
+RuleNaming RuleText::naming(const Part &C, ArrayRef<const Expr *> Args) const {
+  RuleNaming N = naming(C);
+  for (auto [Param, Arg] : llvm::zip_equal(N.Params, Args))
+    Param = P.Text.expr(Arg);
+  return N;
+}
+
+const Expr *RuleText::substitute(const Expr *E,
+                                 ArrayRef<const Expr *> Args) const {
+  return P.Sys.L.replace(E, [&](const Expr &Node) -> const Expr * {
+    auto Param = llvm::find(R.Params, Node.Var);
+    return Node.K == Expr::Read && Param != R.Params.end()
+               ? Args[Param - R.Params.begin()]
+               : nullptr;
+  });
+}
+
+std::string RuleText::typing(ArrayRef<const Expr *> Args) const {
+  SmallVector<const Expr *> Tests;
+  for (auto [Param, Arg] : llvm::zip_equal(R.Params, Args))
+    Tests.push_back(P.Sys.L.typed(Arg, *Param->Ty));
+  return P.Text.expr(P.Sys.L.all(Tests), Syntax::Conjunct);
+}
+
+std::string RuleText::label(unsigned Number, const RuleNaming &N,
+                            StringRef Position) const {
+  const auto &[Name, Test] = Labels[Number];
+  if (!readsFreeSignal(Test))
+    return Test->isTrue() ? Name : Name + arguments(N.Params);
+  return cat(Name, arguments(joined(N.Params, namesOf(P.Text, Free))),
+             Position.empty() ? "" : cat("(", Position, ")"));
 }
 
 std::string RuleText::trace(const RuleNaming &N) const {
-  return Changed ? cat("watched(r, ", ChangedName, ", ", N.Closing, ")")
-                 : "trace(r)";
+  std::string Plain = N.Closing.empty()
+                          ? "trace(r)"
+                          : cat("watched(r, ", ChangedName, ", ", N.Closing, ")");
+  return N.IsPadded ? cat("padded(", Plain, ")") : Plain;
 }
 
-std::string RuleText::applied(StringRef Predicate, const RuleNaming &N) const {
+std::string RuleText::applied(StringRef Predicate, const RuleNaming &N,
+                              StringRef Trace) const {
   return cat(Predicate,
-             arguments(joined({trace(N)}, joined(N.Params, FreeNames))));
+             arguments(joined({Trace.empty() ? trace(N) : Trace.str()},
+                              joined(N.Params, namesOf(P.Text, Free)))));
 }
 
 std::string RuleText::text(const Condition &C, const RuleNaming &N,
@@ -163,14 +213,9 @@ std::string RuleText::text(const Condition &C, const RuleNaming &N,
     return cat(From, Operators[C.K], To);
   if (C.K == Condition::Impossible)
     return "FALSE";
-  std::string Head = cat("(", Trace.empty() ? trace(N) : Trace.str(), ", ",
-                         label(C.LabelNumber, N), ", ");
-  // A label that reads a free signal needs the position too.
-  if (!Free.empty() && C.K == Condition::Holds)
-    return cat("(LET n = ", From, " IN at?", Head, "n))");
-  if (!Free.empty())
-    return cat("(FORALL n: ", From, " < n", To.empty() ? "" : " AND n < ", To,
-               " IMPLIES NOT at?", Head, "n))");
+  std::string Head =
+      cat("(", Trace.empty() ? trace(N) : Trace.str(), ", ",
+          label(C.LabelNumber, N, C.K == Condition::Holds ? From : ""), ", ");
   if (C.K == Condition::Holds)
     return cat("at?", Head, From, ")");
   return C.To == EndPoint ? cat("none_after?", Head, From, ")")
@@ -199,15 +244,33 @@ Texts RuleText::pointsOf(const Match &M, const RuleNaming &N,
   return Result;
 }
 
-Texts RuleText::instance() const {
-  return joined(Params, Changed ? Texts{"z: int"} : Texts());
+std::string RuleText::everyInstance(const RuleNaming &N, Texts Bound,
+                                    Texts Premises,
+                                    StringRef Conclusion) const {
+  llvm::append_range(Bound, Params);
+  if (Typing != "TRUE")
+    Premises.push_back(Typing);
+  if (!N.Closing.empty()) {
+    Bound.push_back(N.Closing + ": int");
+    Premises.push_back(cat("settles?(", shown(), ", ", N.Closing, ")"));
+  }
+  return quantify("FORALL", Bound,
+                  Premises.empty()
+                      ? Conclusion.str()
+                      : cat(allOf(Premises), " IMPLIES ", Conclusion));
 }
 
-Texts RuleText::premises() const {
-  Texts Result;
-  if (Typing != "TRUE")
-    Result.push_back(Typing);
-  if (Changed)
-    Result.push_back(cat("settles?(shown(r, ", ChangedName, "), z)"));
-  return Result;
+std::string RuleText::byClauses(RuleNaming N,
+                                ArrayRef<std::string> Closings) const {
+  std::string Script = Parts.size() == 1
+                           ? "(ground)"
+                           : cat("(then (expand \"", Name, "\") (ground))");
+  for (auto [Clause, Closing] : llvm::zip_equal(Parts, Closings)) {
+    N.Points = Clause.PointNames;
+    Script = cat("(spread (case \"", applied(Clause.Name, N), "\") (", Script,
+                 " (then (expand \"", Clause.Name, "\" 1) ",
+                 step("skolem 1", pointsOf(Clause.Antecedent, N)), Closing,
+                 ")))");
+  }
+  return Script;
 }

@@ -2,80 +2,13 @@
 
 #include "Breach.h"
 #include "fvs/Analysis/RuleGroups.h"
-#include <deque>
+#include "llvm/ADT/SetVector.h"
 
 using namespace fvs;
 using namespace fvs::pvs;
 
 static constexpr StringRef FaultyLabel =
     "a label or a ghost of it may be an error";
-
-/// Whether some event meets \p Label, whatever came before.
-static bool canHappen(const Expr *Label) {
-  auto FixesArgument = [](const Expr *E) {
-    return E->K == Expr::Equal && E->op(0).K == Expr::Argument &&
-           E->op(1).K <= Expr::Read && isSubtype(*E->op(1).Ty, *E->op(0).Ty);
-  };
-  if (Label->K == Expr::Or)
-    return llvm::any_of(Label->Ops, canHappen);
-  if (Label->K == Expr::And && Label->Ops.size() == 2)
-    return Label->op(0).K == Expr::IsEvent && FixesArgument(Label->Ops[1]);
-  return Label->K == Expr::IsEvent;
-}
-
-/// Adds \p RT if it is `when x: p; then x -> q`, or with `<=`.
-static void addPromises(const RuleText &RT, std::vector<Promise> &Promises) {
-  if (!RT.R.Params.empty() || RT.Changed || RT.Parts.size() != 1)
-    return;
-  const RuleText::Part &C = RT.Parts[0];
-  if (C.Antecedent.Points.size() != 1 || C.Antecedent.Conditions.size() != 1 ||
-      C.Consequents.size() != 1 || C.Consequents[0].Points.size() != 1 ||
-      C.Consequents[0].Conditions.size() != 2)
-    return;
-  const Condition &Trigger = C.Antecedent.Conditions[0];
-  const Condition &Answer = C.Consequents[0].Conditions[0],
-                  &Order = C.Consequents[0].Conditions[1];
-  if (Trigger.K == Condition::Holds && Answer.K == Condition::Holds &&
-      Order.K <= Condition::NotAfter && Order.From == Trigger.From &&
-      Order.To == Answer.From && Order.From != Order.To)
-    Promises.push_back({RT.Name, RT.Labels[Trigger.LabelNumber],
-                        RT.Labels[Answer.LabelNumber],
-                        Order.K == Condition::NotAfter});
-}
-
-/// Whether every finite trace can go on so as to satisfy \p R, along with any
-/// other such rules: each clause can be met by events that come later.
-static bool excusesNoPrefix(const Rule &R) {
-  auto IsEventually = [](const Scenario &S) {
-    auto IsNew = [&](PointId X) { return llvm::is_contained(S.Points, X); };
-    return S.Points.size() == 1 && S.Labels.size() == 1 &&
-           IsNew(S.Labels[0].first) && canHappen(S.Labels[0].second) &&
-           llvm::all_of(S.Links, [&](const Link &L) {
-             return L.K <= Link::NotAfter && !L.Forbidden && IsNew(L.To) &&
-                    !IsNew(L.From) && L.From != EndPoint;
-           });
-  };
-  return llvm::all_of(R.Clauses, [&](const Clause &C) {
-    return llvm::any_of(C.Consequents, IsEventually);
-  });
-}
-
-/// Whether the rule \p U can be stated over the positions of a run.
-static bool hasPositions(Model &Sys, const Unit &U) {
-  const auto *R = dyn_cast<Rule>(&U);
-  if (!R)
-    return false;
-  bool ReadsState = R->reads(Signal::Derived);
-  for (const Signal *S : R->signals()) {
-    if (S->K == Signal::DefinedGhost && !Sys.definition(*S))
-      return false;
-    for (const GhostClause &Clause : S->Clauses)
-      if (ReadsState && Sys.HasInternalSteps &&
-          !Logic::isFalse(Sys.L.atEvent(Clause.When, nullptr)))
-        return false;
-  }
-  return true;
-}
 
 static void defineFairness(Prover &P) {
   Logic &L = P.Sys.L;
@@ -98,158 +31,240 @@ static void defineFairness(Prover &P) {
   P.Definitions.declare("fair?(r: Run): bool = " + allOf(All));
 }
 
-/// That every instance of the rule holds on the run r.
-static std::string everyInstance(const RuleText &RT, Texts Bound,
-                                 Texts Premises, StringRef Conclusion) {
-  llvm::append_range(Bound, RT.instance());
-  llvm::append_range(Premises, RT.premises());
-  return quantify("FORALL", Bound,
-                  Premises.empty()
-                      ? Conclusion.str()
-                      : cat(allOf(Premises), " IMPLIES ", Conclusion));
+/// That the run r is judged.
+static Texts judged(const Assumptions &Assumed) {
+  Texts Premises = {"run?(r)", "fair?(r)"};
+  if (!Assumed.Stated.empty())
+    Premises.push_back(Assumed.premise());
+  return Premises;
 }
 
-static std::string holdsOnRun(const RuleText &RT) {
-  return RT.applied(RT.Name, {RT.ParamNames, {}});
+static Texts runAnd(Syntax &Text, ArrayRef<const Signal *> Signals) {
+  Texts Bound = namesOf(Text, Signals, /*WithTypes=*/true);
+  Bound.insert(Bound.begin(), "r: Run");
+  return Bound;
 }
 
-static std::string conclusionOf(const RuleText &RT) {
-  if (RT.R.Purpose == Role::Rule)
-    return holdsOnRun(RT);
-  Texts Args = RT.ParamNames;
-  Args.insert(Args.begin(), "trace(r2)");
-  llvm::append_range(Args, RT.FreeNames);
-  return cat("\n    IF infinite?(r) THEN ", holdsOnRun(RT),
-             "\n    ELSE EXISTS (r2: Run): continues?(r2, r) AND ", RT.Name,
-             arguments(Args), " ENDIF");
+/// That \p Conclusion holds of the runs that are judged and meet \p More.
+static std::string onEveryRun(const Setting &In, ArrayRef<std::string> More,
+                              StringRef Conclusion) {
+  Texts Premises = judged(In.Assumed);
+  llvm::append_range(Premises, More);
+  return In.RT.everyInstance(In.RT.naming({}), runAnd(In.P.Text, In.Signals),
+                             Premises, Conclusion);
 }
 
-/// Gives the script, if every clause can be proved.
-static std::optional<std::string> prove(Prover &P, const RuleText &RT,
-                                        ArrayRef<Promise> Promises) {
-  std::string Reason;
-  // A prefix that violates a rule counts, even if no run that is assumed has
-  // it.
-  bool IsLiveness = excusesNoPrefix(RT.R);
-  if (!IsLiveness)
-    Promises = {};
-  bool IsInfinite = RT.R.Purpose != Role::Rule;
-  std::string Script = RT.Parts.size() == 1
-                           ? "(ground)"
-                           : cat("(then (expand \"", RT.Name, "\") (ground))");
-  for (const RuleText::Part &Clause : RT.Parts) {
-    std::optional<std::string> Closing =
-        Breach(P, RT, Clause, IsInfinite ? Runs::Infinite : Runs::All, Promises,
-               IsLiveness || !P.Sys.HasAcceptance)
-            .exclude(Reason);
-    if (!Closing)
-      return std::nullopt;
-    RuleNaming N = RT.naming(Clause);
-    Script = cat("(spread (case \"", RT.applied(Clause.Name, N), "\") (",
-                 Script, " (then (expand \"", Clause.Name, "\" 1) ",
-                 step("skolem 1", RT.pointsOf(Clause.Antecedent, N)), *Closing,
-                 ")))");
+static Texts premisesOf(const Rule &R) {
+  return R.Purpose == Role::Rule ? Texts() : Texts{"infinite?(r)"};
+}
+
+/// The statement of rules that read free ghosts: whatever the signals, some
+/// choice of the ghosts satisfies them all.
+static std::string stateGroup(Prover &P, const Assumptions &Assumed,
+                              const RuleGroup &Group) {
+  llvm::SetVector<const Signal *> Signals, Ghosts;
+  Signals.insert(Assumed.Signals.begin(), Assumed.Signals.end());
+  Texts Each;
+  for (const Unit *U : Group.Rules) {
+    RuleText RT(P, cast<Rule>(*U));
+    for (const Signal *S : RT.Free)
+      (S->isGhost() ? Ghosts : Signals).insert(S);
+    RuleNaming N = RT.naming({});
+    Each.push_back(cat(
+        "(", RT.everyInstance(N, {}, premisesOf(RT.R), RT.applied(RT.Name, N)),
+        ")"));
   }
-  if (IsInfinite) {
-    RuleText::Part Anything = {.PointNames = {"-1", ""}};
-    std::optional<std::string> Closing =
-        Breach(P, RT, Anything, Runs::Finite, {}, !P.Sys.HasAcceptance)
-            .exclude(Reason);
-    if (!Closing)
-      return std::nullopt;
-    Script = cat("(spread (case \"infinite?(r)\") (", Script, " (then ",
-                 *Closing, ")))");
-  }
-  Texts Skolems = RT.ParamNames;
+  Texts Chosen = namesOf(P.Text, Ghosts.getArrayRef(), /*WithTypes=*/true);
+  return quantify("FORALL", runAnd(P.Text, Signals.getArrayRef()),
+                  cat(allOf(judged(Assumed)), " IMPLIES ",
+                      quantify("EXISTS", Chosen, allOf(Each))));
+}
+
+/// The steps that open a formula of onEveryRun().
+static std::string openRun(const Setting &In) {
+  Texts Skolems = namesOf(In.P.Text, In.Signals);
   Skolems.insert(Skolems.begin(), "r");
-  if (RT.Changed)
+  llvm::append_range(Skolems, In.RT.ParamNames);
+  if (In.RT.Changed)
     Skolems.push_back("z");
-  return step("skolem 1", Skolems) + "(flatten) " + Script;
+  return step("skolem 1", Skolems) + "(flatten) ";
 }
 
-/// The statement of rules that read signals or ghosts that the system does not
-/// define: whatever the signals, some choice of the ghosts satisfies them all.
-static std::string stateGroup(ArrayRef<const RuleText *> Group,
-                              const Texts &Premises) {
-  Texts Signals = {"r: Run"}, Ghosts, Each;
-  for (const RuleText *RT : Group) {
-    for (auto [S, Param] : llvm::zip_equal(RT->Free, RT->FreeParams))
-      if (Texts &List = S->isGhost() ? Ghosts : Signals;
-          !llvm::is_contained(List, Param))
-        List.push_back(Param);
-    Each.push_back(
-        cat("(", everyInstance(*RT, {}, {}, conclusionOf(*RT)), ")"));
+namespace {
+/// Looks for the proof of a rule over positions.
+class RuleProof {
+public:
+  /// With \p MayAssume, it may use assumptions and an acceptance condition.
+  RuleProof(const Setting &In, bool MayAssume);
+
+  std::optional<std::string> run();
+  /// Whether it has used an assumption that speaks of finite runs too.
+  bool ExcusesPrefix = false;
+
+private:
+  std::optional<std::string> exclude(const RuleText::Part &Clause, Runs Among);
+  std::optional<std::string> exclude(const RuleText::Part &Clause);
+
+  const Setting &In;
+  std::vector<Promised> Offered;
+  bool IsFair;
+};
+} // namespace
+
+RuleProof::RuleProof(const Setting &In, bool MayAssume)
+    : In(In), IsFair(MayAssume || !In.P.Sys.HasAcceptance) {
+  if (MayAssume)
+    Offered = In.Assumed.instancesFor(In.RT.Reads);
+}
+
+std::optional<std::string> RuleProof::exclude(const RuleText::Part &Clause,
+                                              Runs Among) {
+  std::optional<std::vector<Promised>> Needed = std::vector<Promised>();
+  if (!Offered.empty())
+    Needed = Breach(In, Clause, Among, Offered).select();
+  if (!Needed)
+    return std::nullopt;
+  for (const Promised &Each : *Needed)
+    ExcusesPrefix |= !Each.By->IsEndless;
+  std::string Reason;
+  return Breach(In, Clause, Among, *Needed, IsFair).exclude(Reason);
+}
+
+std::optional<std::string> RuleProof::exclude(const RuleText::Part &Clause) {
+  if (In.RT.R.Purpose != Role::Rule)
+    return exclude(Clause, Runs::Infinite);
+  if (std::optional<std::string> Script = exclude(Clause, Runs::All))
+    return Script;
+  if (llvm::none_of(Offered, [](const Promised &X) { return X.By->IsEndless; }))
+    return std::nullopt;
+  std::optional<std::string> Infinite = exclude(Clause, Runs::Infinite);
+  std::optional<std::string> Finite =
+      Infinite ? exclude(Clause, Runs::Finite) : std::nullopt;
+  if (!Finite)
+    return std::nullopt;
+  return cat("(spread (case \"infinite?(r)\") ((then ", *Infinite, ") (then ",
+             *Finite, ")))");
+}
+
+std::optional<std::string> RuleProof::run() {
+  Prover::Checkpoint Before = In.P.checkpoint();
+  Texts Closings;
+  for (const RuleText::Part &Clause : In.RT.Parts) {
+    std::optional<std::string> Closing = exclude(Clause);
+    if (!Closing) {
+      In.P.rollBack(Before);
+      return std::nullopt;
+    }
+    Closings.push_back(*Closing);
   }
-  return quantify("FORALL", Signals,
-                  cat(allOf(Premises), " IMPLIES ",
-                      quantify("EXISTS", Ghosts, allOf(Each))));
+  return openRun(In) + In.RT.byClauses(In.RT.naming({}), Closings);
+}
+
+/// A rule's theorem is about whole runs. This states, as NAME_prefixes, that
+/// no prefix fails it either, or else that one does.
+static void provePrefixes(const Setting &In, const RuleGroup &Group,
+                          const Prover::Subject &About, StringRef Script,
+                          Prover::Checkpoint Before, bool IsAssuming) {
+  Prover &P = In.P;
+  Prover::Subject Prefixes = {About.Kind, About.Name + "_prefixes"};
+  std::string Reason;
+  if (In.RT.R.Purpose != Role::Rule && !IsAssuming && P.excludesErrors()) {
+    // Then each prefix is part of an infinite run.
+    Rule None;
+    None.Name = In.RT.R.Name;
+    RuleText Empty(P, None);
+    Setting Plain(P, In.Assumed, Empty);
+    if (auto Closing = Breach(Plain, {}, Runs::Finite, {}, !P.Sys.HasAcceptance)
+                           .exclude(Reason)) {
+      Prefixes.Formula = onEveryRun(Plain, {}, "infinite?(r)");
+      P.proved(About, Script);
+      return P.accompany(Prefixes, openRun(Plain) + *Closing);
+    }
+  }
+  // Internal steps for ever can give such a rule an infinite trace.
+  bool MaySpin = In.RT.R.Purpose != Role::Rule && In.RT.Changed &&
+                 P.Sys.HasInternalSteps;
+  Offence Wanted = {.Rules = &Group, .IsFinite = !MaySpin};
+  std::optional<Attempt> Found =
+      attemptByAutomaton(P, About.Name, Wanted, Reason);
+  if (Found && Found->Script && !Found->Holds) {
+    P.rollBack(Before);
+    proveByAutomaton(P, About.Kind, About.Name, Wanted, Reason);
+    return;
+  }
+  P.proved(About, Script);
+  if (!Found)
+    return P.leaveOpen(nullptr, Reason);
+  Prefixes.Formula = Found->Formula;
+  Prefixes.Remark = Found->Remark;
+  if (!Found->Script)
+    return P.leaveOpen(&Prefixes, Reason);
+  P.accompany(Prefixes, *Found->Script, Found->RestsOn);
 }
 
 /// Proves or refutes the rule as it is stated, if it can.
-static bool proveOverPositions(Prover &P, const RuleText &RT,
-                               const Prover::Subject &About,
-                               ArrayRef<Promise> Promises) {
+static bool proveOverPositions(const Setting &In, const RuleGroup &Group,
+                               const Prover::Subject &About) {
+  Prover &P = In.P;
+  const RuleText &RT = In.RT;
   Syntax::Scope Inner(P.Text);
   for (auto [Param, Name] : llvm::zip_equal(RT.R.Params, RT.ParamNames))
     P.Text.bind(Param, Name);
   Prover::Checkpoint Before = P.checkpoint();
-  if (std::optional<std::string> Script = prove(P, RT, Promises)) {
-    // The proof leaves out a run that breaks the rule and then meets an error.
-    if (P.excludesErrors())
-      P.proved(About, *Script);
+  for (bool MayAssume : {false, true}) {
+    if (MayAssume && In.Assumed.Stated.empty() && !P.Sys.HasAcceptance)
+      break;
+    RuleProof Proof(In, MayAssume);
+    std::optional<std::string> Script = Proof.run();
+    if (!Script)
+      continue;
+    bool IsInfinite = RT.R.Purpose != Role::Rule;
+    bool MayMissRun = IsInfinite ? RT.Changed && P.Sys.HasInternalSteps
+                                 : Proof.ExcusesPrefix;
+    bool MayMissPrefix = !excusesNoPrefix(RT.R) &&
+                         (MayAssume || IsInfinite || !P.excludesErrors());
+    if (MayMissRun || MayMissPrefix)
+      provePrefixes(In, Group, About, *Script, Before, MayAssume);
     else
-      P.rollBack(Before);
-    return P.excludesErrors();
+      P.proved(About, *Script);
+    return true;
   }
-  P.rollBack(Before);
-  bool IsInfinite = RT.R.Purpose != Role::Rule;
-  bool IsAssuming = !P.Assumptions.empty();
-  if (P.Sys.LacksFairness || P.MayExcuse || (IsInfinite && IsAssuming))
-    return false;
-  // These assumptions say nothing of a finite run, so only such a run will do.
-  Runs Among = IsInfinite   ? Runs::Infinite
-               : IsAssuming ? Runs::Finite
-                            : Runs::All;
-  for (const RuleText::Part &Clause : RT.Parts) {
-    if (Breach(P, RT, Clause, Among).exhibit(About))
-      return true;
-    P.rollBack(Before);
-  }
-  return false;
+  return llvm::any_of(RT.Parts, [&](const RuleText::Part &Clause) {
+    return refute(In, Clause, About,
+                  RT.R.Purpose == Role::Rule ? Runs::All : Runs::Infinite);
+  });
 }
 
 /// A livelock breaks the rule that has no clause, among the spinning runs.
-static void proveNoLivelock(Prover &P, Texts Premises) {
+static void proveNoLivelock(Prover &P, const Assumptions &Assumed) {
   Rule None;
   None.Name = "NoLivelock";
   RuleText RT(P, None);
-  RuleText::Part Anything = {.PointNames = {"-1", ""}};
-  Premises.push_back("moving?(r)");
-  Prover::Subject About = {
-      CheckKind::Livelock, None.Name.str(),
-      everyInstance(RT, {"r: Run"}, Premises, "infinite?(r)")};
+  Setting In(P, Assumed, RT);
+  Prover::Subject About = {CheckKind::Livelock, None.Name.str(),
+                           onEveryRun(In, {"moving?(r)"}, "infinite?(r)")};
   std::string Reason;
-  if (auto Closing = Breach(P, RT, Anything, Runs::Spinning).exclude(Reason))
-    return P.proved(About, "(skolem 1 \"r\") (flatten) " + *Closing);
-  bool IsPlain = !P.Sys.LacksFairness && !P.MayExcuse;
-  if (!(IsPlain && Breach(P, RT, Anything, Runs::Spinning).exhibit(About)) &&
+  if (auto Closing = Breach(In, {}, Runs::Spinning).exclude(Reason))
+    return P.proved(About, openRun(In) + *Closing);
+  if ((P.MayExcuse || !refute(In, {}, About, Runs::Spinning)) &&
       !proveByAutomaton(P, About.Kind, About.Name, {.Spins = true}, Reason))
     P.conjectured(About, Reason);
 }
 
-/// \p Members is empty if the rules cannot be stated over positions.
-static void proveGroup(Prover &P, const RuleGroup &Group,
-                       ArrayRef<const RuleText *> Members,
-                       const Texts &Premises, ArrayRef<Promise> Promises,
-                       bool MayErr) {
-  Prover::Subject About = {CheckKind::Rule, Group.Rules[0]->Name.str()};
-  if (!Members.empty() && Members[0]->Free.empty()) {
-    const RuleText &RT = *Members[0];
-    About.Formula = everyInstance(RT, {"r: Run"}, Premises, conclusionOf(RT));
-    if (!MayErr && proveOverPositions(P, RT, About, Promises))
+static void proveGroup(Prover &P, const Assumptions &Assumed,
+                       const RuleGroup &Group, bool MayErr) {
+  const Unit &First = *Group.Rules[0];
+  Prover::Subject About = {CheckKind::Rule, First.Name.str()};
+  bool IsStated = llvm::all_of(
+      Group.Rules, [&](const Unit *U) { return hasPositions(P.Sys, *U); });
+  // Only free ghosts make a group of several.
+  if (IsStated && !readsUnknown(P.Sys, cast<Rule>(First))) {
+    RuleText RT(P, cast<Rule>(First));
+    Setting In(P, Assumed, RT);
+    About.Formula =
+        onEveryRun(In, premisesOf(RT.R), RT.applied(RT.Name, RT.naming({})));
+    if (!MayErr && proveOverPositions(In, Group, About))
       return;
-  } else if (!Members.empty()) {
-    About.Formula = stateGroup(Members, Premises);
   }
   Texts Names;
   for (const Unit *U : Group.Rules)
@@ -258,12 +273,14 @@ static void proveGroup(Prover &P, const RuleGroup &Group,
   if (!MayErr &&
       proveByAutomaton(P, About.Kind, Names, {.Rules = &Group}, Reason))
     return;
+  if (IsStated && About.Formula.empty())
+    About.Formula = stateGroup(P, Assumed, Group);
   for (const std::string &Name : Names) {
     About.Name = Name;
-    if (Members.empty())
-      P.unstated(About.Kind, Name, Reason);
-    else
+    if (IsStated)
       P.conjectured(About, Reason);
+    else
+      P.unstated(About.Kind, Name, Reason);
   }
 }
 
@@ -283,47 +300,26 @@ void pvs::proveRules(Prover &P) {
       P.FaultyAssumption = Group.Rules[0]->Name;
       P.MayExcuse = true;
     }
-  std::deque<RuleText> All;
-  Texts Assumed;
-  std::vector<Promise> Promises;
+  Syntax::Scope Signals(P.Text);
   std::vector<const Unit *> Judged;
   for (const Unit *U : P.Request.AllRules) {
-    if (U->Purpose != Role::Assumption) {
-      if ((P.wants(CheckKind::Rule, U->Name) ||
-           P.Request.Only == CheckKind::Error) &&
-          llvm::is_contained(P.Request.Rules, U))
-        Judged.push_back(U);
-      continue;
-    }
-    // Leaving an assumption out only makes a theorem stronger.
-    bool IsStated = hasPositions(P.Sys, *U) &&
-                    All.emplace_back(P, cast<Rule>(*U)).Free.empty();
-    if (IsStated)
-      Assumed.push_back(cat(
-          "(", everyInstance(All.back(), {}, {}, holdsOnRun(All.back())), ")"));
-    if (IsStated)
-      addPromises(All.back(), Promises);
-    P.MayExcuse |= !IsStated || !excusesNoPrefix(cast<Rule>(*U));
+    if (const auto *R = dyn_cast<Rule>(U))
+      for (const Signal *S : R->signals())
+        if (!P.Sys.definition(*S) && P.Text.nameOf(S).empty())
+          P.Text.bind(S, S->Name);
+    if (U->Purpose != Role::Assumption &&
+        (P.wants(CheckKind::Rule, U->Name) ||
+         P.Request.Only == CheckKind::Error) &&
+        llvm::is_contained(P.Request.Rules, U))
+      Judged.push_back(U);
   }
-  P.Definitions.declare(cat("assumed?(r: Run): bool = ",
-                            Assumed.empty() ? "" : "infinite?(r) IMPLIES ",
-                            allOf(Assumed)));
-  Texts Premises = {"run?(r)", "fair?(r)"};
-  if (!Assumed.empty())
-    Premises.push_back("assumed?(r)");
-
+  Assumptions Assumed(P);
   if (P.Options.Stalls && P.Sys.HasInternalSteps &&
       P.wants(CheckKind::Livelock))
-    proveNoLivelock(P, Premises);
+    proveNoLivelock(P, Assumed);
   for (const RuleGroup &Group : groupByGhosts(P.Sys.M, Judged)) {
     bool MayErr = noteErrors(P, Group);
-    if (!P.Request.wants(CheckKind::Rule))
-      continue;
-    SmallVector<const RuleText *> Members;
-    if (llvm::all_of(Group.Rules,
-                     [&](const Unit *U) { return hasPositions(P.Sys, *U); }))
-      for (const Unit *U : Group.Rules)
-        Members.push_back(&All.emplace_back(P, cast<Rule>(*U)));
-    proveGroup(P, Group, Members, Premises, Promises, MayErr);
+    if (P.Request.wants(CheckKind::Rule))
+      proveGroup(P, Assumed, Group, MayErr);
   }
 }

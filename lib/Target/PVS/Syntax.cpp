@@ -30,8 +30,13 @@ Syntax::Syntax(Model &Sys) : Sys(Sys), L(Sys.L) {
 }
 
 Syntax::Scope::~Scope() {
-  for (; S.Bound.size() != Size; S.Bound.pop_back())
-    S.InScope.erase(S.Bound.back().second);
+  while (S.Bound.size() != Size) {
+    std::string Name = std::move(S.Bound.back().second);
+    S.Bound.pop_back();
+    // An alias may repeat a name that is still bound.
+    if (!llvm::is_contained(llvm::make_second_range(S.Bound), Name))
+      S.InScope.erase(Name);
+  }
 }
 
 std::string Syntax::bind(const void *Key, StringRef Wanted) {

@@ -49,6 +49,8 @@ public:
   bool hasNamedPlaces() const { return !PlaceNames.empty(); }
   /// Gives the variable or signal \p Key a name, for as long as a Scope lasts.
   std::string bind(const void *Key, StringRef Wanted);
+  /// The same, with the term \p Text in place of a name.
+  void alias(const void *Key, StringRef Text) { Bound.emplace_back(Key, Text); }
   std::string nameOf(const void *Key) const;
   /// "name: type" for each of \p Vars, which this binds.
   Texts bindAll(ArrayRef<const Variable *> Vars);

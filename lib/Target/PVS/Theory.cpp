@@ -49,6 +49,13 @@ std::string pvs::step(StringRef Command, ArrayRef<std::string> Terms) {
                              IsSkolem ? ")) " : ") ");
 }
 
+std::string pvs::use(ArrayRef<std::string> Names, ArrayRef<std::string> Terms) {
+  std::string Script;
+  for (const std::string &Name : Names)
+    Script += cat("(lemma \"", Name, "\") ", step("inst -1", Terms));
+  return Script;
+}
+
 static bool isAmong(StringRef Words, StringRef Word) {
   return Words.contains((" " + Word + " ").str());
 }
@@ -86,7 +93,9 @@ static bool isReserved(StringRef Name) {
       "reachable reached reads ready remainder rest_of rows run s "
       "sequence served set settles shown size size_of span starts state step "
       "stopped stuck subterm successors t taken the_rest tr trace tracked "
-      "tracks w walks watched z ";
+      "tracks w walks watched z bar_after bar_before came_earlier can_meet "
+      "close_by comes_later going_on guess holds_at is_over padded so_far "
+      "subrange tied to_come ";
   StringRef Stem = Name.rtrim("0123456789_");
   bool IsNumbered = Name.drop_front(Stem.size()).starts_with("_") &&
                     llvm::isDigit(Name.back());

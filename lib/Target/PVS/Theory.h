@@ -35,6 +35,8 @@ std::string quantify(StringRef Quantifier, ArrayRef<std::string> Bound,
 std::string quoted(ArrayRef<std::string> Items);
 /// A proof step on \p Terms, and a space; nothing if there are none.
 std::string step(StringRef Command, ArrayRef<std::string> Terms);
+/// The steps that add the lemmas \p Names, each at \p Terms.
+std::string use(ArrayRef<std::string> Names, ArrayRef<std::string> Terms = {});
 
 /// Hands out identifiers that differ from each other, from the keywords of PVS
 /// and from the names that generated text uses for itself.

@@ -176,7 +176,7 @@ Error Builder::addParts() {
     return W.takeError();
   };
   for (bool IsEndless : {false, true}) {
-    if (!Wanted.Rules && IsEndless != Wanted.Spins)
+    if (Wanted.Rules ? IsEndless && Wanted.IsFinite : IsEndless != Wanted.Spins)
       continue;
     Part Common = {{}, IsEndless};
     for (Subject &S : Assumed)
@@ -482,7 +482,7 @@ Error Builder::run() {
     return E;
 
   Result.Conditions = {{Violations::Always, Endless}};
-  bool HasEndless = Wanted.Rules || Wanted.Spins;
+  bool HasEndless = Wanted.Rules ? !Wanted.IsFinite : Wanted.Spins;
   for (size_t I = 0; HasEndless && I <= Assumed.size(); ++I) {
     unsigned Moves = firstMark(I);
     NumMarks = firstMark(I + 1);

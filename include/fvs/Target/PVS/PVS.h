@@ -21,7 +21,13 @@ struct PVSClaim {
   Finding Outcome;
   /// Empty if nothing could be stated.
   std::string Theory, Formula;
-  bool IsConjecture = false;
+  /// Whether the verdict rests on what is not proved. That is the Companion, if
+  /// Formula has a proof.
+  bool IsConjecture = false, HasProof = false;
+  /// A second formula that the verdict needs, if there is one: a rule's theorem
+  /// may leave out prefixes.
+  std::string Companion;
+  Bounds CompanionRestsOn;
 };
 
 struct PVSOptions {
