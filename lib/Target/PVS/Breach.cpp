@@ -6,7 +6,7 @@ using namespace fvs;
 using namespace fvs::pvs;
 
 Setting::Setting(Prover &P, const Assumptions &Assumed, const RuleText &RT)
-    : P(P), Assumed(Assumed), RT(RT), Signals(RT.Free) {
+    : P(P), Assumed(Assumed), RT(RT), Args(RT.Reads), Signals(RT.Free) {
   for (const Signal *S : Assumed.Signals)
     if (!llvm::is_contained(Signals, S))
       Signals.push_back(S);
@@ -15,7 +15,7 @@ Setting::Setting(Prover &P, const Assumptions &Assumed, const RuleText &RT)
 Breach::Breach(const Setting &In, RuleText::Part Broken, Runs Among,
                ArrayRef<Promised> Kept, bool IsFair)
     : In(In), P(In.P), RT(In.RT), Clause(std::move(Broken)), Among(Among),
-      Read(P), Match(Read, {&RT, &Clause, RT.Reads}) {
+      Read(P), Match(Read, {&RT, &Clause, In.Args}) {
   Model &Sys = P.Sys;
   if (Sys.canFail())
     IsError = Read.atom(Sys.L.next(Sys.isError()), "error?(t)");
@@ -85,7 +85,7 @@ std::optional<Observer> Breach::observe(Theory &T, ArrayRef<size_t> Used,
     return std::nullopt;
   for (size_t I : Used)
     Promises[I].observe(
-        O, T, cat(In.Assumed.premise(*Promises[I].Kept.By), " AND ", RT.Typing));
+        O, T, In.Assumed.premise(*Promises[I].Kept.By), RT.Typing);
   return O;
 }
 
@@ -107,8 +107,8 @@ std::unique_ptr<Product> Breach::productWith(const Observer &O,
   return Product::of(O, Read.Words, Letters, P.Sys.Allowed);
 }
 
-/// Adds to \p Used one promise that rules out \p Lasso, or else all the others
-/// if together they do. Gives false if they do not.
+/// Adds to \p Used one promise that rules out \p Lasso, or else several that
+/// together do. Gives false if there are none.
 bool Breach::extend(SmallVectorImpl<size_t> &Used, const StateGraph &G,
                     const Product::Lasso &Lasso) {
   SmallVector<uint32_t> Letters;
@@ -133,10 +133,19 @@ bool Breach::extend(SmallVectorImpl<size_t> &Used, const StateGraph &G,
       return true;
     Used.pop_back();
   }
-  if (Used.size() + 1 >= Promises.size())
+  size_t Old = Used.size();
+  for (size_t I : allPromises())
+    if (!llvm::is_contained(Used, I))
+      Used.push_back(I);
+  if (Used.size() <= Old + 1 || !RulesOut(Used))
     return false;
-  Used = allPromises();
-  return RulesOut(Used);
+  for (size_t I = Used.size(); I-- != Old;) {
+    SmallVector<size_t> Fewer(Used.begin(), Used.end());
+    Fewer.erase(Fewer.begin() + I);
+    if (RulesOut(Fewer))
+      Used = Fewer;
+  }
+  return true;
 }
 
 std::optional<std::vector<Promised>> Breach::select() {

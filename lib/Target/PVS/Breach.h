@@ -30,6 +30,8 @@ struct Setting {
   Prover &P;
   const Assumptions &Assumed;
   const RuleText &RT;
+  /// The terms for the rule's parameters.
+  std::vector<const Expr *> Args;
   /// The free signals of the rule and of the assumptions.
   std::vector<const Signal *> Signals;
 };

@@ -21,6 +21,9 @@ public:
 
   bool exhibit(const Prover::Subject &About);
 
+  /// The values of the rule's parameters, once a lasso is found.
+  std::vector<const Expr *> Args;
+
 private:
   std::string place(StringRef At) const {
     return cat("place(size, ", Loop, ", ", At, ")");
@@ -51,7 +54,6 @@ private:
   size_t Loop = 0;
   /// With the values of the parameters, and the positions of the points.
   RuleNaming N;
-  std::vector<const Expr *> Args;
   /// The position of each settling's mark, or -1.
   std::vector<int> Marks;
   /// The leaves that each place of the lasso settles, and their values there.
@@ -144,8 +146,9 @@ bool Counterexample::find() {
   if (RT.Changed)
     N.Closing = cat(Marks[0]);
   for (auto [I, Param] : llvm::enumerate(RT.R.Params)) {
-    N.Params[I] = P.Text.expr(Args.emplace_back(G->parameter(Path[0].first, I)),
-                              Syntax::Tightest);
+    Args.push_back(In.Args == RT.Reads ? G->parameter(Path[0].first, I)
+                                       : In.Args[I]);
+    N.Params[I] = P.Text.expr(Args[I], Syntax::Tightest);
     P.Text.alias(Param, N.Params[I]);
   }
   return true;
@@ -470,8 +473,18 @@ bool pvs::refute(const Setting &In, const RuleText::Part &Clause,
   auto Try = [&](Runs Kind) {
     std::optional<std::vector<Promised>> Kept =
         In.Assumed.everyInstance(/*OnInfinite=*/Kind == Runs::Infinite);
+    if (!Kept)
+      return false;
     Prover::Checkpoint Before = P.checkpoint();
-    if (Kept && Counterexample(In, Clause, Kind, *Kept).exhibit(About))
+    Counterexample First(In, Clause, Kind, *Kept);
+    if (First.exhibit(About))
+      return true;
+    P.rollBack(Before);
+    // With values for the parameters, it is known which signals are the same.
+    Setting Fixed = In;
+    Fixed.Args = First.Args;
+    if (!Fixed.Args.empty() && !In.Signals.empty() &&
+        Counterexample(Fixed, Clause, Kind, *Kept).exhibit(About))
       return true;
     P.rollBack(Before);
     return false;

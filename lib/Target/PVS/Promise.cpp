@@ -109,9 +109,9 @@ std::optional<Promise> Promise::of(Readings &Read, const Promised &Kept) {
 /// infinite, and otherwise goes on from it, so the laws hold until it is Over.
 class Promise::Writer {
 public:
-  Writer(const Promise &Own, Observer &O, Theory &T, StringRef Hypothesis)
+  Writer(const Promise &Own, Observer &O, Theory &T, StringRef Keeps, StringRef Typing)
       : Own(Own), Read(Own.Read), Words(Read.Words), RT(*Own.Kept.RT),
-        Root(Own.Roots[0]), O(O), T(T), N(Own.N), Hypothesis(Hypothesis),
+        Root(Own.Roots[0]), O(O), T(T), N(Own.N), Typing(Typing), Hypothesis(cat(Keeps, " AND ", Typing)),
         Whole(Root.name("tr")) {}
   void run();
 
@@ -143,7 +143,7 @@ private:
   Observer &O;
   Theory &T;
   RuleNaming N;
-  std::string Hypothesis, Whole, Over;
+  std::string Typing, Hypothesis, Whole, Over;
   Formula Going, Laws;
   /// For the proof of the laws: lemmas about a position, and what to expand.
   Texts Facts, Expanded;
@@ -346,9 +346,8 @@ void Promise::Writer::proveGranted() {
     Use = use({"went_on"}, Choice);
   }
   T.lemma(Root.name("typed"),
-          cat(Hypothesis, " IMPLIES ", RT.typing(Own.Kept.Args)),
-          cat("(then (flatten) (hide -1) (grind :if-match nil :exclude "
-              "(\"infinite?\" \"settles?\") :rewrites (",
+          cat(Typing, " IMPLIES ", RT.typing(Own.Kept.Args)),
+          cat("(then (prop) (grind :if-match nil :rewrites (",
               quoted(Read.P.Text.Rewrites), ")))"));
   T.lemma(Root.name("granted"), cat(Hypothesis, " IMPLIES ", Holds),
           cat("(then (flatten) (expand \"", A.Name, "\") ",
@@ -426,6 +425,6 @@ void Promise::Writer::run() {
   proveLaws();
 }
 
-void Promise::observe(Observer &O, Theory &T, StringRef Hypothesis) const {
-  Writer(*this, O, T, Hypothesis).run();
+void Promise::observe(Observer &O, Theory &T, StringRef Keeps, StringRef Typing) const {
+  Writer(*this, O, T, Keeps, Typing).run();
 }

@@ -20,9 +20,9 @@ public:
   /// Gives nothing if the clause has another shape.
   static std::optional<Promise> of(Readings &Read, const Promised &Kept);
 
-  /// \p Hypothesis says that the run r keeps the assumption, and that the terms
-  /// of the instance are within their types.
-  void observe(Observer &O, Theory &T, StringRef Hypothesis) const;
+  /// \p Keeps says that the run r keeps the assumption, and \p Typing that the
+  /// parameters in the instance's terms are within their types.
+  void observe(Observer &O, Theory &T, StringRef Keeps, StringRef Typing) const;
 
   Promised Kept;
 

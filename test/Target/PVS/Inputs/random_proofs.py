@@ -1,6 +1,6 @@
 """Holds PVS theories of random systems against fvs's own search, and replays them.
 
-usage: random_proofs.py FOLDER FIRST_SEED COUNT [--no-replay] [--machines]
+usage: random_proofs.py FOLDER FIRST_SEED COUNT [--no-replay] [--machines | --promises]
 
 Every verdict that a theorem stands for must be that of `fvs check`, and PVS must prove every
 formula that is not a CONJECTURE. The last line gives the share of conjectures.
@@ -80,7 +80,55 @@ rule G2 {{ never (any_ && !{d}); }}
 """
 
 
-def write_case(seed: int, folder: Path, as_machine: bool = False) -> Path:
+def with_promise(seed: int) -> str:
+    """A system that can do anything, and a rule that says what is assumed; then another."""
+    rng = random.Random(seed)
+
+    def label() -> str:
+        return rng.choice(["a", "b", "c", "a", "b", "(a || b)", "!c", "f", "(b && !f)", "g"])
+
+    def tie(old: str, new: str) -> str:
+        x, y = rng.sample([old, f"{new}: {label()}"], 2)
+        return rng.choice([f"{x} -> {y}", f"{x} -[no {label()}]-> {y}", f"{x} -[next]-> {y}",
+                           f"{x} <= {y}", f"{x} != {y}", f"{x} -[no {label()}]- {y}"])
+
+    def scenario(stem: str, size: int) -> list[str]:
+        points, chains = ["p"], []
+        for new in (f"{stem}{i}" for i in range(size)):
+            chains.append(tie(rng.choice(points), new))
+            points.append(new)
+        if rng.random() < 0.2 or (stem != "w" and not chains):
+            x = rng.choice(points)
+            chains.append(rng.choice([f"{x} -[no {label()}]-> end", f"begin -[no {label()}]-> {x}",
+                                      f"{x}: {label()}", label()]))
+        return chains
+
+    def body() -> str:
+        when = ", ".join([f"p: {label()}", *scenario("w", rng.randint(0, 1))])
+        then = [", ".join(scenario(stem, rng.randint(0, 2))) for stem in "uv"[:rng.randint(0, 2)]]
+        return f"when {when}; then {'; or '.join(then)};" if then else f"never {when};"
+
+    assumed = body()
+    return f"""model S {{
+  var y: bool;
+  action a {{ }}
+  action b {{ y = !y; }}
+  action c {{ }}
+  signal g = y;
+  {rng.choice(["", "", "accepting !y;", "internal action i requires y { y = false; }"])}
+}}
+signal f;
+assume rule A {{ {assumed} }}
+infinite rule R0 {{ {assumed} }}
+rule R1 {{ {body()} }}
+"""
+
+
+def write_case(seed: int, folder: Path, as_machine: bool = False, promises: bool = False) -> Path:
+    if promises:
+        folder.mkdir(parents=True)
+        (folder / "system.model").write_text(with_promise(seed))
+        return folder / "system.model"
     if seed % 4:
         source = Path(Case(seed).write(folder))
         more = with_ghosts(seed) + "machine S_whole { S }\n" if as_machine else ""
@@ -100,7 +148,9 @@ def disagreements(source: Path, formulas: dict[str, str]) -> list[str]:
     for name, kind in formulas.items():
         base = name.removesuffix("_fails")
         wrong = "fails" if base == name else "holds"
-        if kind == "THEOREM" and verdicts.get(base) == wrong:
+        # A theorem about whole runs is no verdict while its prefixes are open.
+        is_verdict = kind == formulas.get(name + "_prefixes", kind) == "THEOREM"
+        if is_verdict and verdicts.get(base) == wrong:
             # NoError leaves out the errors in labels.
             if name != "NoError" or "CONJECTURE" not in formulas.values():
                 problems.append(f"{name} is a theorem, but the search says {wrong}")
@@ -142,6 +192,8 @@ def main() -> None:
     parser.add_argument("--no-replay", action="store_true")
     parser.add_argument("--machines", action="store_true",
                         help="wrap each system in a machine, and add rules on ghosts")
+    parser.add_argument("--promises", action="store_true",
+                        help="assume a rule of a random shape, and prove it and another")
     options = parser.parse_args()
     kinds: list[str] = []
     failed = False
@@ -149,7 +201,8 @@ def main() -> None:
     for seed in range(options.first, options.first + options.count):
         folder = options.folder / str(seed)
         shutil.rmtree(folder, ignore_errors=True)
-        source, theory = write_case(seed, folder, options.machines), folder / "theory.pvs"
+        source = write_case(seed, folder, options.machines, options.promises)
+        theory = folder / "theory.pvs"
         run = subprocess.run(["fvs", "compile", source, "--to", "pvs", "-o", theory],
                              capture_output=True, text=True)
         if run.returncode:
