@@ -54,9 +54,10 @@ public:
   /// For dropping the theories of a proof that could not be finished.
   using Checkpoint = std::pair<size_t, size_t>;
   Checkpoint checkpoint() const { return {Proofs.size(), Imports.size()}; }
-  void rollBack(Checkpoint To) {
-    Proofs.resize(To.first);
-    Imports.resize(To.second);
+  void rollBack(Checkpoint To) { drop(To, checkpoint()); }
+  void drop(Checkpoint From, Checkpoint To) {
+    Proofs.erase(From.first, To.first - From.first);
+    Imports.erase(Imports.begin() + From.second, Imports.begin() + To.second);
   }
   /// The proof step that brings in a lemma of an instance of a theory.
   static std::string cite(StringRef Theory, ArrayRef<std::string> Actuals,

@@ -160,6 +160,13 @@ std::optional<std::string> RuleProof::run() {
   return openRun(In) + In.RT.byClauses(In.RT.naming({}), Closings);
 }
 
+/// Whether a run that `infinite?` leaves out can give the `infinite` rule an
+/// infinite trace, by internal steps that change its signals.
+static bool maySpin(const Setting &In) {
+  return In.RT.R.Purpose != Role::Rule && In.RT.Changed &&
+         In.P.Sys.HasInternalSteps;
+}
+
 /// A rule's theorem is about whole runs. This states, as NAME_prefixes, that
 /// no prefix fails it either, or else that one does.
 static void provePrefixes(const Setting &In, const RuleGroup &Group,
@@ -181,15 +188,14 @@ static void provePrefixes(const Setting &In, const RuleGroup &Group,
       return P.accompany(Prefixes, openRun(Plain) + *Closing);
     }
   }
-  // Internal steps for ever can give such a rule an infinite trace.
-  bool MaySpin = In.RT.R.Purpose != Role::Rule && In.RT.Changed &&
-                 P.Sys.HasInternalSteps;
-  Offence Wanted = {.Rules = &Group, .IsFinite = !MaySpin};
-  std::optional<Attempt> Found =
-      attemptByAutomaton(P, About.Name, Wanted, Reason);
+  Prover::Checkpoint After = P.checkpoint();
+  std::optional<Attempt> Found = attemptByAutomaton(
+      P, About.Name, {.Rules = &Group, .IsFinite = !maySpin(In)}, Reason);
   if (Found && Found->Script && !Found->Holds) {
-    P.rollBack(Before);
-    proveByAutomaton(P, About.Kind, About.Name, Wanted, Reason);
+    P.drop(Before, After);
+    P.refuted({About.Kind, About.Name, Found->Formula, Found->Remark},
+              *Found->Script)
+        .Witness = Found->Witness;
     return;
   }
   P.proved(About, Script);
@@ -219,8 +225,7 @@ static bool proveOverPositions(const Setting &In, const RuleGroup &Group,
     if (!Script)
       continue;
     bool IsInfinite = RT.R.Purpose != Role::Rule;
-    bool MayMissRun = IsInfinite ? RT.Changed && P.Sys.HasInternalSteps
-                                 : Proof.ExcusesPrefix;
+    bool MayMissRun = IsInfinite ? maySpin(In) : Proof.ExcusesPrefix;
     bool MayMissPrefix = !excusesNoPrefix(RT.R) &&
                          (MayAssume || IsInfinite || !P.excludesErrors());
     if (MayMissRun || MayMissPrefix)

@@ -20,6 +20,7 @@ from random_system import Case  # noqa: E402
 
 FORMULA = re.compile(r"^  (\w+): (THEOREM|CONJECTURE)$", re.M)
 THEORY = re.compile(r"^(\w+)[\[:].*?^END \1\n", re.M | re.S)
+POSITIONAL = re.compile(r"^  R0: THEOREM\n.*run\?\(r\)", re.M)
 BATCH = 5
 
 
@@ -210,6 +211,8 @@ def main() -> None:
         formulas = dict(FORMULA.findall(theory.read_text()))
         kinds += formulas.values()
         problems = disagreements(source, formulas)
+        if options.promises and not POSITIONAL.search(theory.read_text()):
+            problems.append("what is assumed is not proved over positions")
         problems += [f"{name} is not listed as a conjecture" for name, kind in formulas.items()
                      if kind == "CONJECTURE" and f".{name} is a CONJECTURE" not in run.stderr]
         problems = [f"seed {seed}: {problem}" for problem in problems]
