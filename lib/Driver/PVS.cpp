@@ -67,8 +67,10 @@ Error fvs::emitPVS(Compilation &C, const EmitOptions &Options,
                                       "' covers the prefixes that fail '" +
                                       F.Name + "': " + F.Detail);
     else if (Claim.IsConjecture)
-      C.Diags.warning(Location(), Claim.Theory + "." + (Claim.HasProof ? Claim.Companion : Claim.Formula) +
-                                      " is a CONJECTURE: " + F.Detail);
+      C.Diags.warning(Location(),
+                      Claim.Theory + "." +
+                          (Claim.HasProof ? Claim.Companion : Claim.Formula) +
+                          " is a CONJECTURE: " + F.Detail);
     else if (Claim.Formula.empty() && F.Kind == CheckKind::Error)
       C.Diags.warning(Location(), "no theorem about '" + F.System +
                                       "' covers errors in '" + F.Name +

@@ -84,9 +84,10 @@ Assumptions::Assumptions(Prover &P) : P(P) {
     Texts Head = namesOf(P.Text, RT.Free, /*WithTypes=*/true);
     Head.insert(Head.begin(), "r: Run");
     std::string Each =
-        A.IsEndless ? RT.applied(RT.Name, N)
-                    : cat("can_meet?(", RT.trace(N), ", LAMBDA (tr: Trace): ",
-                          RT.applied(RT.Name, N, "tr"), ")");
+        A.IsEndless
+            ? RT.applied(RT.Name, N)
+            : cat("can_meet?(", RT.trace(N),
+                  ", LAMBDA (tr: Trace): ", RT.applied(RT.Name, N, "tr"), ")");
     P.Definitions.declare(cat(A.Name, arguments(Head), ": bool = ",
                               A.IsEndless ? "infinite?(r) IMPLIES " : "",
                               RT.everyInstance(N, {}, {}, Each)));
@@ -153,7 +154,8 @@ Assumptions::instancesFor(ArrayRef<const Expr *> Params) const {
   return All;
 }
 
-std::optional<std::vector<Promised>> Assumptions::everyInstance(bool OnInfinite) const {
+std::optional<std::vector<Promised>>
+Assumptions::everyInstance(bool OnInfinite) const {
   std::vector<Promised> All;
   if (Stated.size() != P.Assumptions.size() || !P.FaultyAssumption.empty() ||
       !llvm::all_of(Stated, [&](const Assumption &A) {

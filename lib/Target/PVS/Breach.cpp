@@ -25,9 +25,10 @@ Breach::Breach(const Setting &In, RuleText::Part Broken, Runs Among,
     Read.IsTooLarge = true;
   } else if (!Logic::isFalse(Fault)) {
     unsigned Leaf = Read.atom(Fault).Number;
-    FaultAtom = llvm::find_if(Read.Inputs,
-                              [&](const Formula &F) { return F.Number == Leaf; }) -
-                Read.Inputs.begin();
+    FaultAtom =
+        llvm::find_if(Read.Inputs,
+                      [&](const Formula &F) { return F.Number == Leaf; }) -
+        Read.Inputs.begin();
   }
 
   for (auto [I, F] : llvm::enumerate(Sys.Fair)) {
@@ -59,7 +60,8 @@ Breach::Breach(const Setting &In, RuleText::Part Broken, Runs Among,
 }
 
 void Breach::observeRun(Observer &O) {
-  Formula Ended = Read.Words.now("ended(r)"), Ends = Read.Words.next("ended(r)");
+  Formula Ended = Read.Words.now("ended(r)"),
+          Ends = Read.Words.next("ended(r)");
   O.Bits.push_back({Ended, Ends, false, Read.IsStopped});
   O.Laws.push_back(
       {Read.IsStopped.implies(Ends) & Ended.implies(Read.IsStopped) & !IsError,
@@ -84,8 +86,8 @@ std::optional<Observer> Breach::observe(Theory &T, ArrayRef<size_t> Used,
   if (!Match.observeBreach(O, T, RT.naming(Clause)))
     return std::nullopt;
   for (size_t I : Used)
-    Promises[I].observe(
-        O, T, In.Assumed.premise(*Promises[I].Kept.By), RT.Typing);
+    Promises[I].observe(O, T, In.Assumed.premise(*Promises[I].Kept.By),
+                        RT.Typing);
   return O;
 }
 
@@ -118,11 +120,11 @@ bool Breach::extend(SmallVectorImpl<size_t> &Used, const StateGraph &G,
   auto RulesOut = [&](ArrayRef<size_t> Tried) {
     Theory Unused;
     std::optional<Observer> O = observe(Unused, Tried);
-    auto Pairs = O ? Product::of(*O, Read.Words,
-                                 LetterGraph::lasso(Letters.size(), Lasso.Loop,
-                                                    Has),
-                                 P.Sys.Allowed)
-                   : nullptr;
+    auto Pairs =
+        O ? Product::of(*O, Read.Words,
+                        LetterGraph::lasso(Letters.size(), Lasso.Loop, Has),
+                        P.Sys.Allowed)
+          : nullptr;
     return Pairs && Pairs->descends();
   };
   for (size_t I : allPromises()) {

@@ -226,15 +226,16 @@ void Counterexample::proveMoments(Theory &T) {
   }
   T.table("moment", "k", "pred[nat]", Moments);
   auto Bounds = use({"place_bounds"}, {cat(Loop), "n", "size"});
-  T.byCases("timing", Path.size(), "n",
-            cat("NOT (", IsRun, "(r) AND ", place("n"), " = k) OR moment(k)(n)"),
-            "(skip)", [&](size_t) {
-              return cat("(then (flatten) (expand* \"", IsRun,
-                         "\" \"follows?\") (flatten) (inst - \"n\") ", Bounds,
-                         use(Sensing, {"n"}),
-                         "(replace*) (install-rewrites :defs ! :exclude (",
-                         quoted(Closed), ")) ", Reduce, ")");
-            });
+  T.byCases(
+      "timing", Path.size(), "n",
+      cat("NOT (", IsRun, "(r) AND ", place("n"), " = k) OR moment(k)(n)"),
+      "(skip)", [&](size_t) {
+        return cat("(then (flatten) (expand* \"", IsRun,
+                   "\" \"follows?\") (flatten) (inst - \"n\") ", Bounds,
+                   use(Sensing, {"n"}),
+                   "(replace*) (install-rewrites :defs ! :exclude (",
+                   quoted(Closed), ")) ", Reduce, ")");
+      });
   T.lemma("timely",
           cat("FORALL n: ", IsRun, "(r) IMPLIES moment(", place("n"), ")(n)"),
           cat("(then (skolem 1 \"n\") ", use({"timing"}, {"n", place("n")}),
@@ -316,9 +317,8 @@ void Counterexample::proveTimeline() {
 
 /// Proves that the lasso is not as \p O assumes, and gives the script that
 /// closes a goal which says that it is.
-std::optional<std::string> Counterexample::exclude(Observer &O, Theory &T,
-                                                   StringRef Stem,
-                                                   Texts Params) {
+std::optional<std::string>
+Counterexample::exclude(Observer &O, Theory &T, StringRef Stem, Texts Params) {
   O.Inputs = Leaves;
   llvm::append_range(O.Opaque, Read.observer(true).Opaque);
   auto Has = [&](uint32_t K, size_t I) -> bool { return Values[K][I]; };
@@ -394,8 +394,9 @@ std::optional<std::string> Counterexample::proveKept(const Assumption &A) {
       Equal.push_back(cat(Param, " = ", Term));
     Cases.push_back(cat("(", allOf(Equal), ")"));
     std::string Pad =
-        use({"padding"}, {Own.trace(Plain), "LAMBDA (tr: Trace): " +
-                                                Own.applied(Own.Name, Named, "tr")});
+        use({"padding"},
+            {Own.trace(Plain),
+             "LAMBDA (tr: Trace): " + Own.applied(Own.Name, Named, "tr")});
     Scripts.push_back(cat(Named.IsPadded ? Pad : "",
                           Own.byClauses(Named, std::exchange(Closings, {}))));
   }
@@ -411,8 +412,8 @@ std::optional<std::string> Counterexample::proveKept(const Assumption &A) {
     Script = cat("(spread (case \"", Own.Typing, " IMPLIES ", anyOf(Cases),
                  "\") (", Script, " (then (hide-all-but 1) (grind))))");
   }
-  return cat("(expand \"", A.Name, "\" 1) (flatten) ", step("skolem 1", Skolems),
-             "(flatten) ", Script);
+  return cat("(expand \"", A.Name, "\" 1) (flatten) ",
+             step("skolem 1", Skolems), "(flatten) ", Script);
 }
 
 bool Counterexample::exhibit(const Prover::Subject &About) {

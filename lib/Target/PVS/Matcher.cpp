@@ -31,7 +31,7 @@ Formula Matcher::passed(const RuleNaming &N, PointId X, bool After) {
 
 /// What \p C asks of one position, given the points before it and up to it.
 Formula Matcher::local(const Condition &C, const RuleNaming &N, Placed Before,
-                      Placed After) {
+                       Placed After) {
   auto Here = [&](PointId X) { return After(X) & !Before(X); };
   switch (C.K) {
   case Condition::Before:
@@ -44,7 +44,8 @@ Formula Matcher::local(const Condition &C, const RuleNaming &N, Placed Before,
   case Condition::Different:
     return !(Here(C.From) & Here(C.To));
   case Condition::Holds:
-    return Here(C.From).implies(Read.visible(RT, N) & LabelHolds[C.LabelNumber]);
+    return Here(C.From).implies(Read.visible(RT, N) &
+                                LabelHolds[C.LabelNumber]);
   case Condition::Absent:
     return (Before(C.From) & !After(C.To))
         .implies(!(Read.visible(RT, N) & LabelHolds[C.LabelNumber]));
@@ -54,7 +55,7 @@ Formula Matcher::local(const Condition &C, const RuleNaming &N, Placed Before,
 }
 
 void Matcher::observeMatch(Observer &O, const RuleText::Match &M,
-                          const RuleNaming &N) {
+                           const RuleNaming &N) {
   Formula AllPassed;
   std::string Beyond = "n + 1";
   for (PointId X : M.Points) {
@@ -81,8 +82,8 @@ void Matcher::observeMatch(Observer &O, const RuleText::Match &M,
 
 /// Proves that positions which pass `local` everywhere are a match, and that
 /// one more position can be put in front of those that `ahead` covers.
-void Matcher::proveCompletion(Observer &O, Theory &T, size_t Number, const RuleNaming &N,
-                             const Theory &Blocked) {
+void Matcher::proveCompletion(Observer &O, Theory &T, size_t Number,
+                              const RuleNaming &N, const Theory &Blocked) {
   const RuleText::Match &M = Of.Clause->Consequents[Number];
   Texts Points = RT.pointsOf(M, N), Later, Near, Alike;
   std::string Local = cat("local_", Number), Ahead = cat("ahead_", Number);
@@ -146,15 +147,15 @@ void Matcher::proveCompletion(Observer &O, Theory &T, size_t Number, const RuleN
                 Read.unfoldPositions(), ")"));
     Parts += cat("(lemma \"", Name, "\") ", step("inst -1", Points));
   }
-  O.Openings.push_back(
-      {Words.now(cat("blocked_", Number, "_0")), "NOT " + RT.exists(M, N),
-       cat("(expand \"blocked_", Number, "_0\") (flatten) ",
-           step("skolem -", Points), step("inst +", Points), Parts,
-           "(bddsimp) (assert)")});
+  O.Openings.push_back({Words.now(cat("blocked_", Number, "_0")),
+                        "NOT " + RT.exists(M, N),
+                        cat("(expand \"blocked_", Number, "_0\") (flatten) ",
+                            step("skolem -", Points), step("inst +", Points),
+                            Parts, "(bddsimp) (assert)")});
 }
 
 bool Matcher::observeBlocked(Observer &O, Theory &T, size_t Number,
-                            const RuleNaming &N) {
+                             const RuleNaming &N) {
   const RuleText::Match &M = Of.Clause->Consequents[Number];
   if (M.Points.size() >= 64)
     return false;

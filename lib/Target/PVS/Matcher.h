@@ -38,8 +38,8 @@ private:
   Formula passed(const RuleNaming &N, PointId X, bool After);
   bool observeBlocked(Observer &O, Theory &T, size_t Number,
                       const RuleNaming &N);
-  void proveCompletion(Observer &O, Theory &T, size_t Number, const RuleNaming &N,
-                       const Theory &Blocked);
+  void proveCompletion(Observer &O, Theory &T, size_t Number,
+                       const RuleNaming &N, const Theory &Blocked);
 
   Readings &Read;
   Vocabulary &Words;

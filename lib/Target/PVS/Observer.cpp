@@ -196,8 +196,8 @@ std::optional<Product::Lasso> Product::findLasso(Allowance &Allowed) const {
   StateId At = Found->Start;
   for (EdgeId Id : llvm::concat<EdgeId>(Found->Prefix, Found->Cycle)) {
     Edge E = G.edge(Id);
-    Result.Links.push_back(
-        {Pairs[At][0], E.On - ArcBase, Guessed[Id], Phases[Pairs[E.To][1]].vec()});
+    Result.Links.push_back({Pairs[At][0], E.On - ArcBase, Guessed[Id],
+                            Phases[Pairs[E.To][1]].vec()});
     At = E.To;
   }
   return Result;
@@ -304,8 +304,8 @@ void Product::prove(Theory &T, StringRef Letters) const {
             cat("(then ", First.Script, ")"));
   T.lemma("opening", "given IMPLIES phase(0)(0)",
           cat("(then (flatten) (install-rewrites :defs ! :exclude (\"given\" ",
-              quoted(Closed), ")) (assert) (expand \"given\") ",
-              use(Openings), "(bddsimp) (assert))"));
+              quoted(Closed), ")) (assert) (expand \"given\") ", use(Openings),
+              "(bddsimp) (assert))"));
   T.lemma(
       "impossible_run", "NOT given",
       cat("(then (lemma \"impossible\") (inst -1 \"J\" \"edges\" \"firsts\" "

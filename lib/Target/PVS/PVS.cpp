@@ -200,6 +200,7 @@ Expected<std::vector<PVSClaim>> fvs::writePVS(Module &M,
   OS << "% Written by fvs. To check every proof, run `proveit FILE.pvs`.\n"
         "% A system's theory NAME_model defines it, and NAME_theorems states "
         "the results.\n\n"
-     << Library << (File.NeedsWatchers ? WatcherLibrary : "") << (File.NeedsPromises ? PromiseLibrary : "") << File.Text;
+     << Library << (File.NeedsWatchers ? WatcherLibrary : "")
+     << (File.NeedsPromises ? PromiseLibrary : "") << File.Text;
   return std::move(File.Claims);
 }

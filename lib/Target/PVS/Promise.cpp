@@ -7,8 +7,8 @@ using namespace fvs;
 using namespace fvs::pvs;
 
 /// Takes from \p Left the conditions that pass \p Test.
-static std::vector<Condition>
-take(std::vector<Condition> &Left, function_ref<bool(const Condition &)> Test) {
+static std::vector<Condition> take(std::vector<Condition> &Left,
+                                   function_ref<bool(const Condition &)> Test) {
   std::vector<Condition> Taken;
   llvm::copy_if(Left, std::back_inserter(Taken), Test);
   llvm::erase_if(Left, Test);
@@ -109,10 +109,11 @@ std::optional<Promise> Promise::of(Readings &Read, const Promised &Kept) {
 /// infinite, and otherwise goes on from it, so the laws hold until it is Over.
 class Promise::Writer {
 public:
-  Writer(const Promise &Own, Observer &O, Theory &T, StringRef Keeps, StringRef Typing)
+  Writer(const Promise &Own, Observer &O, Theory &T, StringRef Keeps,
+         StringRef Typing)
       : Own(Own), Read(Own.Read), Words(Read.Words), RT(*Own.Kept.RT),
-        Root(Own.Roots[0]), O(O), T(T), N(Own.N), Typing(Typing), Hypothesis(cat(Keeps, " AND ", Typing)),
-        Whole(Root.name("tr")) {}
+        Root(Own.Roots[0]), O(O), T(T), N(Own.N), Typing(Typing),
+        Hypothesis(cat(Keeps, " AND ", Typing)), Whole(Root.name("tr")) {}
   void run();
 
 private:
@@ -212,9 +213,9 @@ void Promise::Writer::proveTie(const Node &X) {
                 ")(n)\n", Future, "(n): bool = comes_later(", Bars[1], ", ",
                 Holds, ")(n)"));
   Texts Args, Ways;
-  for (auto [IsOpen, Way] : {std::pair(X.Before, Past + "(n)"),
-                             std::pair(X.Same, Holds + "(n)"),
-                             std::pair(X.After, Future + "(1 + n)")}) {
+  for (auto [IsOpen, Way] :
+       {std::pair(X.Before, Past + "(n)"), std::pair(X.Same, Holds + "(n)"),
+        std::pair(X.After, Future + "(1 + n)")}) {
     Args.push_back(IsOpen ? "TRUE" : "FALSE");
     if (IsOpen)
       Ways.push_back(Way);
@@ -238,7 +239,8 @@ void Promise::Writer::proveTie(const Node &X) {
               "(n)))) AND (", Future, "(n) IFF (", Holds, "(n) OR (NOT ",
               Bars[1], "(n) AND ", Future, "(1 + n))))"),
           cat("(then (skolem 1 \"n\") ", use({X.name("tying")}, {"n"}),
-              use({"close_by"}, Args), use({"recalling"}, {Bars[0], Holds, "n"}),
+              use({"close_by"}, Args),
+              use({"recalling"}, {Bars[0], Holds, "n"}),
               use({"coming"}, {Bars[1], Holds, "n"}),
               step("expand*", {Past, Future}), "(bddsimp) (assert))"));
 }
@@ -280,7 +282,8 @@ Formula Promise::Writer::addBit(const Node &X, bool IsPast,
 
 /// From the hypothesis that \p X can be where it is, to a match below it.
 std::string Promise::Writer::eliminate(const Node &X) const {
-  std::string Script = cat("(expand \"", X.name("holds_at"), "\" -) (flatten) ");
+  std::string Script =
+      cat("(expand \"", X.name("holds_at"), "\" -) (flatten) ");
   for (const Node &Child : X.Children) {
     Script += cat("(expand \"", Child.name("tied"), "\" -) ");
     if (!Child.IsBanned)
@@ -296,8 +299,8 @@ std::string Promise::Writer::introduce(const Node &X) const {
   for (const Node &Child : X.Children) {
     Script += cat("(expand \"", Child.name("tied"), "\" +) ");
     if (!Child.IsBanned)
-      Script += cat("(inst + \"", Child.name("w"), "\") (prop) ",
-                    introduce(Child));
+      Script +=
+          cat("(inst + \"", Child.name("w"), "\") (prop) ", introduce(Child));
   }
   return Script;
 }
@@ -311,12 +314,12 @@ void Promise::Writer::proveBridge() {
   for (auto [M, X] :
        llvm::zip_equal(Clause.Consequents, llvm::drop_begin(Own.Roots))) {
     Options.push_back(X.name("holds_at") + "(n)");
-    T.lemma(Lemmas.emplace_back(X.name("completing")),
-            cat("FORALL n: ", RT.exists(M, N, Whole), " IMPLIES ",
-                Options.back()),
-            cat("(then (skolem 1 \"n\") (flatten) ",
-                step("skolem -1", RT.pointsOf(M, N)), "(flatten) ", introduce(X),
-                "(ground))"));
+    T.lemma(
+        Lemmas.emplace_back(X.name("completing")),
+        cat("FORALL n: ", RT.exists(M, N, Whole), " IMPLIES ", Options.back()),
+        cat("(then (skolem 1 \"n\") (flatten) ",
+            step("skolem -1", RT.pointsOf(M, N)), "(flatten) ", introduce(X),
+            "(ground))"));
   }
   T.lemma(Facts.emplace_back(Root.name("bridging")),
           cat("FORALL n: ", RT.applied(RT.Name, N, Whole), " AND ",
@@ -366,16 +369,16 @@ void Promise::Writer::proveSeen() {
     if (!Over.empty())
       Use += use({"agreeing"}, {Whole, Seen, RT.label(Label, N, "n"), "n"});
   }
-  T.lemma(Facts.emplace_back(Root.name("seeing")),
-          cat("FORALL n: ",
-              Over.empty() ? ""
-                           : cat("continues?(", Whole, ", ", Seen, ") AND NOT ",
-                                 Over, "(1 + n) IMPLIES "),
-              allOf(Parts)),
-          cat("(then (skolem 1 \"n\") ",
-              Over.empty() ? cat("(expand \"", Whole, "\") ")
-                           : Use + "(bddsimp) ",
-              Read.unfoldPositions(), ")"));
+  T.lemma(
+      Facts.emplace_back(Root.name("seeing")),
+      cat("FORALL n: ",
+          Over.empty() ? ""
+                       : cat("continues?(", Whole, ", ", Seen, ") AND NOT ",
+                             Over, "(1 + n) IMPLIES "),
+          allOf(Parts)),
+      cat("(then (skolem 1 \"n\") ",
+          Over.empty() ? cat("(expand \"", Whole, "\") ") : Use + "(bddsimp) ",
+          Read.unfoldPositions(), ")"));
 }
 
 void Promise::Writer::proveLaws() {
@@ -388,8 +391,9 @@ void Promise::Writer::proveLaws() {
   T.lemma(Keeping, cat("FORALL n: ", Hypothesis, " IMPLIES ", allOf(Parts)),
           cat("(then (skolem 1 \"n\") ", use({Root.name("granted")}),
               use(Facts, {"n"}),
-              Over.empty() ? ""
-                           : use({"being_over"}, {RT.trace(N) + "`visible", "n"}),
+              Over.empty()
+                  ? ""
+                  : use({"being_over"}, {RT.trace(N) + "`visible", "n"}),
               "(spread (case \"passed(0)(1 + n)\") ((then ",
               step("expand*", Texts(Expanded.rbegin(), Expanded.rend())),
               "(bddsimp) (assert)) (then (expand \"passed\" 1) (assert)))))"));
@@ -425,6 +429,7 @@ void Promise::Writer::run() {
   proveLaws();
 }
 
-void Promise::observe(Observer &O, Theory &T, StringRef Keeps, StringRef Typing) const {
+void Promise::observe(Observer &O, Theory &T, StringRef Keeps,
+                      StringRef Typing) const {
   Writer(*this, O, T, Keeps, Typing).run();
 }

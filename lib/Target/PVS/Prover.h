@@ -41,7 +41,8 @@ public:
   void proved(const Subject &S, StringRef Script);
   Finding &refuted(const Subject &S, StringRef Script);
   /// The verdict of the last theorem needs the theorem \p S too.
-  void accompany(const Subject &S, StringRef Script, const Bounds &RestsOn = {});
+  void accompany(const Subject &S, StringRef Script,
+                 const Bounds &RestsOn = {});
   /// It needs \p S, which is a conjecture, or what cannot be stated.
   void leaveOpen(const Subject *S, StringRef Reason);
   void conjectured(const Subject &S, StringRef Reason);

@@ -55,8 +55,10 @@ void Readings::addToCell(const Expr *Test, unsigned Guess) {
                 (E.K > Expr::Call && !E.Var);
       return nullptr;
     }
-    IsPure &= llvm::all_of(E.Ops, [&](const Expr *Arg) { return isFixed(P.Text, *Arg); }) &&
-              (!Place || P.Text.expr(Place) == P.Text.expr(&E));
+    IsPure &=
+        llvm::all_of(E.Ops,
+                     [&](const Expr *Arg) { return isFixed(P.Text, *Arg); }) &&
+        (!Place || P.Text.expr(Place) == P.Text.expr(&E));
     return Place = &E;
   });
   HasLooseGuess |= !IsPure;
@@ -75,9 +77,10 @@ void Readings::addToCell(const Expr *Test, unsigned Guess) {
 /// Whether \p Test is a signal, or compares one with a constant.
 static bool isComparison(const Expr &Test) {
   auto IsLeaf = [](const Expr *E) { return E->Sig || E->K == Expr::Constant; };
-  return Test.Sig || ((Test.K == Expr::Equal || Test.K == Expr::NotEqual ||
-                       (Test.K >= Expr::Less && Test.K <= Expr::GreaterEqual)) &&
-                      llvm::all_of(Test.Ops, IsLeaf));
+  return Test.Sig ||
+         ((Test.K == Expr::Equal || Test.K == Expr::NotEqual ||
+           (Test.K >= Expr::Less && Test.K <= Expr::GreaterEqual)) &&
+          llvm::all_of(Test.Ops, IsLeaf));
 }
 
 void Readings::sample(Cell &C) {
@@ -244,8 +247,8 @@ void Readings::declareAtoms(Theory &T) const {
 
 void Readings::declareGuesses(Theory &T) const {
   for (auto [I, Print] : llvm::enumerate(GuessTexts))
-    T.declare(cat(guessName(I), "(n): bool = during(r, LAMBDA s, e, t: ",
-                  Print(), ")(n)"));
+    T.declare(cat(guessName(I),
+                  "(n): bool = during(r, LAMBDA s, e, t: ", Print(), ")(n)"));
 }
 
 Question Readings::question(ArrayRef<const Variable *> Params) const {
@@ -319,9 +322,9 @@ std::string Readings::addEnd(Observer &O, const RuleText &RT,
                         step("inst -1", {Seen, "n"}), unfoldPositions())});
   O.Openings.push_back({!Words.now(Over), "TRUE", "(expand \"is_over\")"});
   if (N.IsPadded)
-    O.Justice.push_back({IsSeen | IsOver, "TRUE",
-                         cat("(flatten) (lemma \"over_or_often\") ",
-                             step("inst -1", {Seen}), Weaken,
-                             unfoldPositions())});
+    O.Justice.push_back(
+        {IsSeen | IsOver, "TRUE",
+         cat("(flatten) (lemma \"over_or_often\") ", step("inst -1", {Seen}),
+             Weaken, unfoldPositions())});
   return Over;
 }

@@ -40,7 +40,8 @@ Texts pvs::namesOf(Syntax &Text, ArrayRef<const Signal *> Signals,
 
 std::set<unsigned> RuleText::Part::labels() const {
   std::set<unsigned> Numbers;
-  for (const Match &M : llvm::concat<const Match>(ArrayRef(Antecedent), Consequents))
+  for (const Match &M :
+       llvm::concat<const Match>(ArrayRef(Antecedent), Consequents))
     for (const Condition &C : M.Conditions)
       if (C.K == Condition::Holds || C.K == Condition::Absent)
         Numbers.insert(C.LabelNumber);
@@ -192,9 +193,9 @@ std::string RuleText::label(unsigned Number, const RuleNaming &N,
 }
 
 std::string RuleText::trace(const RuleNaming &N) const {
-  std::string Plain = N.Closing.empty()
-                          ? "trace(r)"
-                          : cat("watched(r, ", ChangedName, ", ", N.Closing, ")");
+  std::string Plain =
+      N.Closing.empty() ? "trace(r)"
+                        : cat("watched(r, ", ChangedName, ", ", N.Closing, ")");
   return N.IsPadded ? cat("padded(", Plain, ")") : Plain;
 }
 
@@ -267,10 +268,10 @@ std::string RuleText::byClauses(RuleNaming N,
                            : cat("(then (expand \"", Name, "\") (ground))");
   for (auto [Clause, Closing] : llvm::zip_equal(Parts, Closings)) {
     N.Points = Clause.PointNames;
-    Script = cat("(spread (case \"", applied(Clause.Name, N), "\") (", Script,
-                 " (then (expand \"", Clause.Name, "\" 1) ",
-                 step("skolem 1", pointsOf(Clause.Antecedent, N)), Closing,
-                 ")))");
+    Script =
+        cat("(spread (case \"", applied(Clause.Name, N), "\") (", Script,
+            " (then (expand \"", Clause.Name, "\" 1) ",
+            step("skolem 1", pointsOf(Clause.Antecedent, N)), Closing, ")))");
   }
   return Script;
 }
