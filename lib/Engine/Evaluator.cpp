@@ -1,10 +1,10 @@
 //===- Evaluator.cpp - The one evaluator of expressions -------------------===//
 
 #include "fvs/Engine/Evaluator.h"
+#include "fvs/Engine/Order.h"
 #include "fvs/Support/Error.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MathExtras.h"
-#include <map>
 
 using namespace fvs;
 using Result = Evaluator::Result;
@@ -271,43 +271,29 @@ Result Evaluator::membership(const Expr &E) {
   return Whole ? has(Ctx, *Source.Ty, *Whole, *Member) : Whole;
 }
 
-using SortKey = std::vector<std::pair<Value, StringRef>>;
-
-/// Orders values as Context::compare() does, but opaque ones by their text.
-static SortKey sortKey(const Context &Ctx, const Type &T, Value V) {
-  if (T.K <= Type::Opaque)
-    return {T.K == Type::Opaque ? std::pair(Value(0), Ctx.text(V))
-                                : std::pair(V, StringRef())};
-  std::vector<SortKey> Parts;
-  for (auto [I, Part] : llvm::enumerate(Ctx.parts(V)))
-    if (T.K != Type::Map)
-      Parts.push_back(
-          sortKey(Ctx, T.Element ? *T.Element : *T.Fields[I].Ty, Part));
-    else if (I % 2 || !I)
-      Parts.push_back(sortKey(Ctx, I ? *T.Key : *T.Element, Part));
-    else
-      llvm::append_range(Parts.back(), sortKey(Ctx, *T.Element, Part));
-  if (T.K == Type::Set || T.K == Type::Map)
-    llvm::sort(llvm::drop_begin(Parts, T.K == Type::Map));
-  SortKey Key = {{Parts.size(), ""}};
-  for (const SortKey &Part : Parts)
-    llvm::append_range(Key, Part);
-  return Key;
+/// False only if \p Root plainly meets no error in the model.
+static bool mayFail(const Expr &Root) {
+  bool May = false;
+  Root.walk([&](const Expr &E) {
+    bool IsTotal = E.Ops.empty() ? E.K != Expr::Fail && E.K != Expr::Call
+                   : E.K == Expr::Index
+                       ? E.op(0).Ty->K == Type::Map
+                       : (E.K >= Expr::Not && E.K <= Expr::GreaterEqual) ||
+                             llvm::is_contained(
+                                 {Expr::Field, Expr::In, Expr::Length}, E.K);
+    May |= !IsTotal;
+  });
+  return May;
 }
 
 Result Evaluator::binder(const Expr &E) {
   SmallVector<Value, 16> Members, Kept;
   if (!members(E.op(0), Members))
     return std::nullopt;
-  // In a monitor, the number of an opaque value is an accident of the log.
-  if (const Type &From = *E.op(0).Ty;
-      Ctx.UnlimitedOpaque && E.Ty->K == Type::List && From.K == Type::Set &&
-      !From.Element->isInterval()) {
-    std::map<SortKey, Value> Sorted;
-    for (Value Member : Members)
-      Sorted[sortKey(Ctx, *From.Element, Member)] = Member;
-    llvm::copy(llvm::make_second_range(Sorted), Members.begin());
-  }
+  // The order shows in a list, and in whether an error comes before an answer.
+  if (hasNamedOrder(*E.op(0).Ty) &&
+      (E.K == Expr::Collect ? E.Ty->K == Type::List : mayFail(E.op(1))))
+    sortByName(Ctx, *E.op(0).Ty->Element, Members);
   Bindings.emplace_back(E.Var, 0);
   auto Unbind = llvm::make_scope_exit([&] { Bindings.pop_back(); });
   for (Value Member : Members) {

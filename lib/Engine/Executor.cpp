@@ -1,6 +1,7 @@
 //===- Executor.cpp - Running the statements of a transition --------------===//
 
 #include "Executor.h"
+#include "fvs/Engine/Order.h"
 #include "fvs/IR/Walk.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -271,6 +272,8 @@ void Executor::run(const Stmt &S, Branch B, Branches &Out) {
       apply(Done);
     break;
   case Stmt::Forall:
+    if (hasNamedOrder(*S.Val->Ty))
+      sortByName(Ctx, *S.Val->Ty->Element, Members);
     All.push_back(std::move(B));
     for (Value Member : Members)
       advance(All, [&](Branch From, Branches &Next) {

@@ -1,6 +1,7 @@
 //===- Data.cpp - Values of any type, as scalar terms ---------------------===//
 
 #include "Data.h"
+#include "fvs/Engine/Order.h"
 
 using namespace fvs;
 using namespace fvs::promela;
@@ -195,13 +196,18 @@ void Data::update(const Type &T, Datum &Whole, ArrayRef<Datum> Path,
 
 std::vector<Member> Data::members(const Type &T, const Datum &Collection) {
   std::vector<Member> Result;
-  for (auto [I, Part] : llvm::enumerate(Collection.Parts)) {
-    bool IsSet = T.K == Type::Set;
-    Term IsIn = IsSet ? Part.Scalar : less(constant(I), Collection.Scalar);
-    if (!IsIn->isFalse())
-      Result.emplace_back(IsIn,
-                          IsSet ? datum(*T.Element, Collection.Keys[I]) : Part);
+  if (T.K == Type::List) {
+    for (auto [I, Part] : llvm::enumerate(Collection.Parts))
+      Result.emplace_back(less(constant(I), Collection.Scalar), Part);
+  } else {
+    std::vector<Value> Keys = Collection.Keys;
+    if (hasNamedOrder(T))
+      sortByName(Ctx, *T.Element, Keys);
+    for (Value Key : Keys)
+      if (Term IsIn = presence(T, Collection, Key); !IsIn->isFalse())
+        Result.emplace_back(IsIn, datum(*T.Element, Key));
   }
+  llvm::erase_if(Result, [](const Member &X) { return X.first->isFalse(); });
   return Result;
 }
 
