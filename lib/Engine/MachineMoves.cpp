@@ -13,26 +13,40 @@ static void forEachConjunct(const Expr &E,
 }
 
 /// What the plan asks of a step, but for what reads a variable that is open.
-/// The step's arguments must begin with \p Args.
+/// The step's arguments must begin with \p Args. The result is good until the
+/// next call.
 const Expr *MachineSystem::labelFor(const Plan &P, const Expr *Also,
                                     ArrayRef<Value> Args) {
   auto Address = [](const void *X) { return reinterpret_cast<intptr_t>(X); };
   std::vector<Value> Key = {Wanted->Index, Address(Also), Value(P.Steps.size()),
                             Value(Args.size())};
-  llvm::append_range(Key, Args);
   for (const Part *Pattern : P.Steps)
     Key.push_back(Address(Pattern));
-  for (auto [Var, Val] : P.Bindings)
-    Key.insert(Key.end(), {Address(Var), Val});
-  const Expr *&Label = Labels[Key];
-  if (Label)
-    return Label;
+  SmallVector<Value> Given(Args);
+  for (auto [Var, Val] : P.Bindings) {
+    Key.push_back(Address(Var));
+    Given.push_back(Val);
+  }
+  Form &Label = Labels[Key];
+  auto Fill = [&] {
+    for (auto [Blank, Val] : llvm::zip_equal(Label.Blanks, Given))
+      Blank->Imm = Val;
+    return Label.Whole;
+  };
+  if (Label.Whole)
+    return Fill();
+
   ExprBuilder B(M.Ctx, U.Loc);
+  auto AddBlank = [&](const Type *Ty) {
+    return Label.Blanks.emplace_back(B.make(Expr::Constant, Ty));
+  };
   SmallVector<const Expr *> All = {B.isEvent(Wanted), Also};
-  for (auto [Param, Arg] : llvm::enumerate(Args))
-    All.push_back(
-        B.test(Expr::Equal, {B.argument(Wanted, Param),
-                             B.constant(Wanted->Params[Param].Ty, Arg)}));
+  for (size_t Param = 0; Param != Args.size(); ++Param)
+    All.push_back(B.test(Expr::Equal, {B.argument(Wanted, Param),
+                                       AddBlank(Wanted->Params[Param].Ty)}));
+  llvm::SmallDenseMap<const Variable *, const Expr *> Bound;
+  for (const Variable *Var : llvm::make_first_range(P.Bindings))
+    Bound[Var] = AddBlank(Var->Ty);
   for (const Part *Pattern : P.Steps)
     forEachConjunct(*Pattern->Test, [&](const Expr &E) {
       bool IsOpen = false;
@@ -40,9 +54,12 @@ const Expr *MachineSystem::labelFor(const Plan &P, const Expr *Also,
         IsOpen |= llvm::is_contained(llvm::make_first_range(P.Open), Leaf.Var);
       });
       if (!IsOpen)
-        All.push_back(B.substitute(&E, P.Bindings));
+        All.push_back(B.rewrite(&E, [&](const Expr &Leaf) {
+          return Leaf.K == Expr::Read ? Bound.lookup(Leaf.Var) : nullptr;
+        }));
     });
-  return Label = B.conjunction(All);
+  Label.Whole = B.conjunction(All);
+  return Fill();
 }
 
 /// Whether the patterns of \p P match \p Taken, which binds what is open.

@@ -212,11 +212,15 @@ Error MachineSystem::initialize() {
 
 MachineSystem::Plan MachineSystem::planAt(StateView &S) const {
   Plan P;
-  llvm::append_range(P.Cells, M.Ctx.parts(Tuples[S.read(0)]));
+  Value Control = S.read(0);
+  llvm::append_range(P.Cells,
+                     M.Ctx.parts(holdsTuple() ? Control : Tuples[Control]));
   return P;
 }
 
 Value MachineSystem::number(ArrayRef<Value> Cells) {
+  if (holdsTuple())
+    return M.Ctx.tuple(Cells);
   auto [Entry, IsNew] = Numbers.try_emplace(M.Ctx.tuple(Cells), Tuples.size());
   if (IsNew) {
     Tuples.push_back(Entry->first);

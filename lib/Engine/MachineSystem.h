@@ -115,6 +115,9 @@ private:
   Error addOperand(const Unit &Used, Operand &O);
   void addSlots();
   Plan planAt(StateView &S) const;
+  /// Whether slot 0 is the tuple of cells itself, which a monitor can forget.
+  /// A search wants small numbers.
+  bool holdsTuple() const { return HasControl && M.Ctx.UnlimitedOpaque; }
   Value number(ArrayRef<Value> Cells);
   Answer askRunning(StateView &S,
                     function_ref<Answer(Operand &, StateView &)> Ask);
@@ -175,7 +178,13 @@ private:
   /// The values of slot 0.
   std::vector<Value> Tuples;
   llvm::DenseMap<Value, Value> Numbers;
-  std::map<std::vector<Value>, const Expr *> Labels;
+  /// A label with a constant for each argument and binding, which each use
+  /// sets.
+  struct Form {
+    const Expr *Whole = nullptr;
+    SmallVector<Expr *, 2> Blanks;
+  };
+  std::map<std::vector<Value>, Form> Labels;
   std::vector<std::pair<const Operand *, unsigned>> InvariantParts;
   bool HasControl = false;
 

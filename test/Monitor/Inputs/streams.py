@@ -78,6 +78,21 @@ def peak_with_numbers(count: int) -> int:
     return int(status.split("VmHWM:")[1].split()[0])
 
 
+def peak_with_let(count: int) -> int:
+    Path("s.fvs").write_text("event a(v: int), b(v: int);"
+                             "machine Pairs { (let x: int in a(x); b(x))* }")
+    with subprocess.Popen(["fvs", "monitor", "s.fvs", "--trace", "-"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as monitor:
+        assert monitor.stdin and monitor.stdout
+        rows = "".join(f"a,{n}\nb,{n}\n" for n in range(count))
+        monitor.stdin.write(f"{rows}a,1\nb,2\n".encode())
+        monitor.stdin.flush()
+        assert f":{2 * count + 2}: violated".encode() in monitor.stdout.readline()
+        status = Path(f"/proc/{monitor.pid}/status").read_text()
+        monitor.communicate()
+    return int(status.split("VmHWM:")[1].split()[0])
+
+
 def memory() -> None:
     Path("s.fvs").write_text(GROWING)
     short, long = peak(20_000), peak(100_000)
@@ -85,6 +100,8 @@ def memory() -> None:
     Path("s.fvs").write_text("event e(v: int); rule Sign { never e[v < 0]; }"
                              "machine Sliced { e* || Sign }")
     short, long = peak_with_numbers(150_000), peak_with_numbers(400_000)
+    assert long < 1.3 * short, (short, long)
+    short, long = peak_with_let(40_000), peak_with_let(160_000)
     assert long < 1.3 * short, (short, long)
 
 
