@@ -1,6 +1,7 @@
 //===- Log.cpp - What the readers of all logs share -----------------------===//
 
 #include "LogBuilder.h"
+#include "fvs/Support/ParseJSON.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
 
@@ -67,7 +68,7 @@ Expected<Value> LogBuilder::value(const Type &T, StringRef Text) {
       return **Index;
   }
   if (Options.Format == LogFormat::JSONLines && T.K != Type::Enum)
-    if (auto Parsed = llvm::expectedToOptional(llvm::json::parse(Text)))
+    if (auto Parsed = llvm::expectedToOptional(parseJSON(Text)))
       return valueOfJSON(T, *Parsed);
   // The parser would take the rest of the cell for a comment.
   if (T.isInterval() && (Text.contains('#') || Text.contains('/')))

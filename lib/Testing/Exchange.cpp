@@ -1,6 +1,7 @@
 //===- Exchange.cpp - The messages between a test and a program -----------===//
 
 #include "Program.h"
+#include "fvs/Support/ParseJSON.h"
 #include "fvs/Testing/Runner.h"
 #include "fvs/Testing/Wire.h"
 #include "llvm/ADT/StringExtras.h"

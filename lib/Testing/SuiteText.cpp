@@ -2,6 +2,7 @@
 
 #include "fvs/Testing/SuiteText.h"
 #include "fvs/IR/ParseStep.h"
+#include "fvs/Support/ParseJSON.h"
 #include "fvs/Testing/Wire.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"

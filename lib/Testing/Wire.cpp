@@ -1,8 +1,8 @@
 //===- Wire.cpp - Values as JSON ------------------------------------------===//
 
 #include "fvs/Testing/Wire.h"
-#include "fvs/Support/Error.h"
 #include "fvs/Support/JSON.h"
+#include "fvs/Support/ParseJSON.h"
 #include <map>
 
 using namespace fvs;
@@ -142,22 +142,6 @@ std::optional<Value> testing::readJSON(Context &Ctx, const Type &T,
                                        const json::Value &JSON) {
   std::optional<Value> V = readUnchecked(Ctx, T, JSON);
   return V && Ctx.contains(T, *V) ? V : std::nullopt;
-}
-
-Expected<json::Value> testing::parseJSON(StringRef Line) {
-  constexpr int MaxDepth = 1000;
-  int Depth = 0;
-  bool InString = false;
-  for (size_t I = 0; Line.size() > MaxDepth && I < Line.size(); ++I) {
-    char C = Line[I];
-    I += InString && C == '\\';
-    InString ^= C == '"';
-    if (!InString)
-      Depth += (C == '[' || C == '{') - (C == ']' || C == '}');
-    if (Depth > MaxDepth)
-      return inputError("it nests too deep");
-  }
-  return json::parse(Line);
 }
 
 std::string testing::makePrintable(StringRef Text) {

@@ -12,6 +12,7 @@
 #include "fvs/Driver/Test.h"
 #include "fvs/IR/Text.h"
 #include "fvs/IR/Verifier.h"
+#include "fvs/Support/ParseJSON.h"
 #include "fvs/Support/Process.h"
 #include "fvs/Testing/Wire.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -107,7 +108,7 @@ static void fuzzSuite(StringRef, StringRef Text) {
 
 /// A line from a program under test.
 static void fuzzAnswer(StringRef, StringRef Text) {
-  Expected<llvm::json::Value> Answer = testing::parseJSON(Text);
+  Expected<llvm::json::Value> Answer = parseJSON(Text);
   if (!Answer)
     return llvm::consumeError(Answer.takeError());
   Run C;

@@ -21,9 +21,6 @@ std::optional<Value> readJSON(Context &Ctx, const Type &T,
 bool readFields(Context &Ctx, ArrayRef<Field> Fields,
                 const llvm::json::Object &JSON, SmallVectorImpl<Value> &Values);
 
-/// LLVM's parser, for a line that does not nest deep enough to hurt it.
-Expected<llvm::json::Value> parseJSON(StringRef Line);
-
 /// \p Text as valid UTF-8, without control characters other than line ends.
 std::string makePrintable(StringRef Text);
 
