@@ -1,1 +1,1 @@
-add_fvs_library(FVSTargetPromela FVSCheck FVSTransforms FVSEngine)
+add_fvs_library(FVSTargetPromela FVSCheck)

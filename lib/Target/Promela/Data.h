@@ -5,7 +5,7 @@
 
 #include "Terms.h"
 #include "fvs/IR/Module.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace fvs::promela {
 
@@ -100,7 +100,7 @@ private:
   std::string structure(const Type &T);
   Datum cells(const Type &T, const std::string &Name, bool MayBeZero);
 
-  llvm::StringSet<> Taken;
+  llvm::StringMap<unsigned> Taken;
   /// The constants of each enumeration and opaque type.
   llvm::DenseMap<const Type *, std::vector<Term>> Constants;
   llvm::DenseMap<const Type *, std::vector<std::string>> FieldNames;

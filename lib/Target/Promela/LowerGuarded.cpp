@@ -148,9 +148,13 @@ void Lowering::addObservations() {
   }
   P.setTroublesAside();
   SmallVector<Term> Finals;
+  std::vector<StateId> Always;
   for (auto [I, S] : llvm::enumerate(A.States))
-    if (S.Final)
+    if (S.Final && S.Final->isTrue())
+      Always.push_back(I);
+    else if (S.Final)
       Finals.push_back(Test(P.at(I), *S.Final, true));
+  Finals.push_back(P.among(Always));
   P.Final = P.any(Finals);
 }
 
@@ -178,8 +182,6 @@ void Lowering::run() {
   addObservations();
   for (const Transition &T : A.Transitions)
     addTransition(T);
-  if (P.Starts.size() + P.Steps.size() > Program::MostOptions)
-    P.giveUp("its steps have too many cases to spell out");
   if (Queues && P.ok())
     Queues->connect();
 }

@@ -46,6 +46,7 @@ private:
   Lines afterStep(bool IsStart);
   void printDeterministic(ArrayRef<std::string> Statements, unsigned Indent);
   void printOptions(ArrayRef<Option> Options, unsigned Indent);
+  void printTables();
   void addEnds(bool IsEndless);
   std::map<unsigned, Term> findTurns();
   void share(Lines &Statements, StringRef Name);
@@ -243,6 +244,10 @@ void ProcessPrinter::printOptions(ArrayRef<Option> Options, unsigned Indent) {
     if (IsTraced && O.Origin)
       Body.push_back(
           ("printf(\"" + OriginTag + " " + Twine(*O.Origin) + "\\n\")").str());
+    if (IsTraced && O.OriginOfRow)
+      Body.push_back(
+          ("printf(\"" + OriginTag + " %d\\n\", " + O.OriginOfRow->Text + ")")
+              .str());
     for (const Stored &S : O.Chosen)
       choose(*S.Ty, S.Cells, false, Body);
     Lines Writes = assign(O.Writes);
@@ -265,6 +270,21 @@ void ProcessPrinter::printOptions(ArrayRef<Option> Options, unsigned Indent) {
   if (Options.empty())
     OS.indent(Indent) << ":: false\n";
   OS.indent(Indent) << "fi";
+}
+
+/// SPIN's parser takes only short lists of initial values, and makes a
+/// statement of each value. So C fills the tables, a piece at a time.
+void ProcessPrinter::printTables() {
+  constexpr size_t PieceSize = 4096, ValuesInLine = 16;
+  for (const auto &[Name, Values] : P.Tables)
+    for (size_t First = 0; First < Values.size(); First += PieceSize) {
+      OS << "    c_code { { static const int piece[] = {";
+      for (auto [I, V] : llvm::enumerate(
+               ArrayRef(Values).drop_front(First).take_front(PieceSize)))
+        OS << (I % ValuesInLine ? "" : "\n      ") << V << ',';
+      OS << "};\n      memcpy(" << Name << " + " << First
+         << ", piece, sizeof(piece)); } };\n";
+    }
 }
 
 void ProcessPrinter::addEnds(bool IsEndless) {
@@ -361,6 +381,7 @@ std::string ProcessPrinter::print(bool IsEndless) {
   if (!P.Peers.empty())
     OS << comment("Starts and ends a run, and loses messages") << '\n';
   OS << "active proctype fvs_system() {\n  atomic {\n";
+  printTables();
   printOptions(P.Starts, 4);
   printDeterministic(afterStep(/*IsStart=*/true), 4);
   OS << "\n  };\n  do\n  :: event == STOPPED -> break\n";

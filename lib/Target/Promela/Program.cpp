@@ -74,6 +74,44 @@ void Program::declareControl(ArrayRef<std::string> Names) {
   Control = declare(*Ctx.rangeType(0, Names.size() - 1), "state").Scalar;
 }
 
+Term Program::among(ArrayRef<StateId> Sorted) {
+  constexpr size_t ShortestRange = 4, MostTests = 256;
+  SmallVector<Term> Tests;
+  for (size_t I = 0, J = 0; I != Sorted.size() && Tests.size() <= MostTests;
+       I = J) {
+    while (J != Sorted.size() && Sorted[J] - Sorted[I] == J - I)
+      ++J;
+    if (J - I >= ShortestRange)
+      Tests.push_back(within(Control, Sorted[I], Sorted[J - 1]));
+    else
+      for (StateId S : Sorted.slice(I, J - I))
+        Tests.push_back(at(S));
+  }
+  if (Tests.size() <= MostTests)
+    return any(Tests);
+  std::vector<Value> IsMember(ControlCodes.size());
+  for (StateId S : Sorted)
+    IsMember[S] = true;
+  return declareTable("among", std::move(IsMember))(Control->Text);
+}
+
+std::function<Term(const Twine &)>
+Program::declareTable(const Twine &Name, std::vector<Value> Values) {
+
+  std::string Own = identifier("table_", Name);
+  Value Low = *llvm::min_element(Values), High = *llvm::max_element(Values);
+  Variables +=
+      "hidden int " + Own + "[" + std::to_string(Values.size()) + "];\n";
+  NumConstants += Values.size();
+  if (NumConstants <= MostConstants)
+    Tables.push_back({Own, std::move(Values)});
+  else
+    giveUp("its tables have more than " + Twine(MostConstants) + " entries");
+  return [this, Own, Low, High](const Twine &Index) {
+    return cell((Own + "[" + Index + "]").str(), Low, High);
+  };
+}
+
 void Program::declareKnown(const Signal &S, Term HasValue) {
   if (!HasValue->isTrue())
     Known[&S] = {declare(*Ctx.boolType(), identifier("known_", S.Name)).Scalar,
@@ -94,7 +132,8 @@ void Program::declareFairness(const std::vector<bool> &IsStrong) {
 }
 
 bool Program::canBe(Moment At) const {
-  return llvm::any_of(llvm::concat<const Option>(Starts, Steps),
+  return PackedEvents.contains(moment(At)) ||
+         llvm::any_of(llvm::concat<const Option>(Starts, Steps),
                       [&](const Option &O) { return O.Event == moment(At); });
 }
 

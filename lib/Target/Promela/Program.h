@@ -12,6 +12,7 @@
 #include "fvs/IR/Network.h"
 #include "fvs/Support/Budget.h"
 #include "llvm/ADT/MapVector.h"
+#include <functional>
 #include <set>
 
 namespace fvs::promela {
@@ -52,12 +53,22 @@ struct Option {
   /// The member whose process has it, and what it then does to a channel.
   unsigned Who = NoMember;
   std::string Transfer;
+  /// If it stands for a row of the tables, its Origin.
+  Term OriginOfRow = nullptr;
+};
+
+/// An array of constants, which is no part of the state.
+struct ConstantTable {
+  std::string Name;
+  std::vector<Value> Values;
 };
 
 class Program : public Data {
 public:
   /// The most options that SPIN and gcc take in reasonable time.
   static constexpr size_t MostOptions = 8000;
+  /// The most steps before packSteps(), and the most entries in all tables.
+  static constexpr size_t MostSteps = 500'000, MostConstants = 4'000'000;
 
   Program(Module &M, unsigned Capacity);
 
@@ -77,6 +88,11 @@ public:
   /// Declares `state`, unless there is only one, and its constants.
   void declareControl(ArrayRef<std::string> Names);
   Term at(StateId S) { return equal(Control, ControlCodes[S]); }
+  /// Whether the control state is one of \p Sorted.
+  Term among(ArrayRef<StateId> Sorted);
+  /// Declares an array, and returns what gives its element at an index.
+  std::function<Term(const Twine &Index)>
+  declareTable(const Twine &Name, std::vector<Value> Values);
   void declareKnown(const Signal &S, Term HasValue);
   void declareFairness(const std::vector<bool> &IsStrong);
   /// Whether some option sets `event` to \p At.
@@ -89,7 +105,7 @@ public:
   void checkChoosable(const Type &T);
   /// Counts one symbolic run, and gives up after too many. Returns ok().
   bool spend() {
-    return ++Runs <= 64 * MostOptions
+    return ++Runs <= MostSteps
                ? ok()
                : giveUp("its steps have too many cases to spell out");
   }
@@ -107,6 +123,9 @@ public:
   llvm::MapVector<const Signal *, Stored> Signals;
 
   std::vector<Option> Starts, Steps;
+  std::vector<ConstantTable> Tables;
+  /// The events of the steps that are in those.
+  llvm::DenseSet<Term> PackedEvents;
   /// The signals that the system defines, with their values in this state.
   llvm::MapVector<const Signal *, Datum> Defined;
   Term Final = False;
@@ -162,7 +181,7 @@ public:
 
 private:
   llvm::DenseSet<std::pair<Term, Term>> KnownTroubles;
-  size_t Runs = 0;
+  size_t Runs = 0, NumConstants = 0;
 };
 
 class Channels;
@@ -173,6 +192,10 @@ void lowerGuarded(Program &P, const GuardedAutomaton &A, Channels *Queues);
 
 /// Fills \p P with the reachable states of any system, one by one.
 Error tabulate(Program &P, const Unit &System, Budget &Limits);
+
+/// If many steps go from one control state and write only constants, this puts
+/// them in tables. It gives up if too many options are left.
+void packSteps(Program &P, bool KeepsOrigins);
 
 } // namespace fvs::promela
 

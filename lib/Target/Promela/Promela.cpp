@@ -48,6 +48,8 @@ Expected<PromelaModel> PromelaModel::create(Module &M, const Unit *System,
   } else if (!System) {
     allowEverything(*Model.P);
   }
+  if (Guarded && Model.P->ok())
+    packSteps(*Model.P, Model.Peers.has_value());
   Model.Obstacle = Model.P->ok() ? "" : Model.P->Obstacle;
 
   std::string Problem = System ? "" : Model.Obstacle;
@@ -57,6 +59,10 @@ Expected<PromelaModel> PromelaModel::create(Module &M, const Unit *System,
         Model.Peers ? LowerPeers(/*HasChannels=*/false) : System;
     if (Error E = takeLimit(tabulate(*Model.P, *Listed, Limits), Problem))
       return E;
+    if (Problem.empty()) {
+      packSteps(*Model.P, Model.Peers.has_value());
+      Problem = Model.P->Obstacle;
+    }
     if (Guarded && !Problem.empty() && Problem != Model.Obstacle)
       Problem = Model.Obstacle + ", and " + Problem;
   }

@@ -28,15 +28,16 @@ std::string promela::comment(const Twine &Text) {
   return Result + " */";
 }
 
+/// \p Taken has, for each name, the last number that was put after it.
 static std::string uniqueName(StringRef Prefix, const Twine &Name,
-                              llvm::StringSet<> &Taken) {
+                              llvm::StringMap<unsigned> &Taken) {
   std::string Stem = Prefix.str();
   for (char C : Name.str())
     if (Stem.size() < 60 && (llvm::isAlnum(C) || !Stem.ends_with('_')))
       Stem += llvm::isAlnum(C) ? C : '_';
   std::string Result = Stem;
-  for (unsigned N = 2; !Taken.insert(Result).second; ++N)
-    Result = Stem + "_" + std::to_string(N);
+  while (!Taken.try_emplace(Result, 1).second)
+    Result = Stem + "_" + std::to_string(++Taken[Stem]);
   return Result;
 }
 
@@ -88,7 +89,7 @@ StringRef promela::scalarType(Value Low, Value High) {
 std::string Data::structure(const Type &T) {
   SmallVector<std::string> Members;
   if (T.K == Type::Record) {
-    llvm::StringSet<> Used;
+    llvm::StringMap<unsigned> Used;
     std::vector<std::string> Names;
     for (const Field &F : T.Fields) {
       Names.push_back(uniqueName("f_", F.Name, Used));

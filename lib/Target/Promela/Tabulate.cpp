@@ -29,7 +29,7 @@ private:
   StateId number(const State &S);
   State state(StateId S) const { return State(P.Ctx.parts(Keys[S])); }
   Error search(Budget &Limits);
-  Term among(ArrayRef<StateId> Sorted);
+
   /// Whether \p Got has a value. If not, the state has an option for that.
   bool accept(StateId S, const Answer &Got);
   Term where(function_ref<Answer(const State &)> Ask, bool Wanted);
@@ -63,8 +63,8 @@ StateId Table::number(const State &S) {
 
 Error Table::search(Budget &Limits) {
   auto Check = [&]() -> Error {
-    if (Arcs.size() > Program::MostOptions)
-      return limitError("it has more than " + Twine(Program::MostOptions) +
+    if (Arcs.size() > Program::MostSteps)
+      return limitError("it has more than " + Twine(Program::MostSteps) +
                         " steps to list");
     return Limits.check(Keys.size(), "'" + Sys.unit().Name + "'");
   };
@@ -92,17 +92,6 @@ Error Table::search(Budget &Limits) {
   return Error::success();
 }
 
-Term Table::among(ArrayRef<StateId> Sorted) {
-  SmallVector<Term> Runs;
-  for (size_t I = 0, J = 0; I != Sorted.size(); I = J) {
-    while (J != Sorted.size() && Sorted[J] - Sorted[I] == J - I)
-      ++J;
-    Runs.push_back(J - I == 1 ? P.at(Sorted[I])
-                              : P.within(P.Control, Sorted[I], Sorted[J - 1]));
-  }
-  return P.any(Runs);
-}
-
 bool Table::accept(StateId S, const Answer &Got) {
   if (Got.Fault)
     P.addTrouble(P.Steps, troubleOf(P.at(S), *Got.Fault));
@@ -114,7 +103,7 @@ Term Table::where(function_ref<Answer(const State &)> Ask, bool Wanted) {
   for (StateId S = 0; S != Keys.size(); ++S)
     if (Answer Got = Ask(state(S)); accept(S, Got) && Got.Val == Wanted)
       Found.push_back(S);
-  return among(Found);
+  return P.among(Found);
 }
 
 Datum Table::tabulateSignal(const Signal &Sig, const Type &T,
@@ -135,7 +124,7 @@ Datum Table::tabulateSignal(const Signal &Sig, const Type &T,
     else
       Blind.insert(S);
   for (const auto &[V, States] : Cases)
-    Result = P.pick(T, among(States), P.datum(T, V), Result);
+    Result = P.pick(T, P.among(States), P.datum(T, V), Result);
   return Result;
 }
 
@@ -186,7 +175,7 @@ void Table::addArc(const Arc &Step) {
           Store(O, *Meaning.Ty, P.cellsOf(Meaning),
                 *L.decode(Dim, Range.Low + Values.choose(Span + 1)));
       }
-      if (List.size() > Program::MostOptions)
+      if (List.size() > Program::MostSteps)
         return P.giveUp("its steps have too many cases to spell out");
     } while (Values.next());
     return true;
@@ -212,7 +201,7 @@ Error Table::run(Budget &Limits) {
         Enabled[Served].insert(Step.From);
   }
   for (auto [Condition, States] : llvm::zip_equal(P.Fair, Enabled))
-    Condition.Enabled = among(States.getArrayRef());
+    Condition.Enabled = P.among(States.getArrayRef());
   P.Accept = Pieces.Accept;
   if (!P.Accept.isConstant())
     P.Marks = P.declare(*P.Ctx.rangeType(0, P.MarkSets.size()), "marks",
@@ -225,8 +214,8 @@ Error Table::run(Budget &Limits) {
     P.Defined[Sig] = tabulateSignal(*Sig, *Place.Ty, {});
     if (!P.store(*Place.Ty, Place.Cells, P.Defined[Sig], Unused)->isFalse())
       P.giveUp("'" + Sig->Name + "' outgrows the capacity");
-    P.declareKnown(*Sig,
-                   P.negate(among(llvm::to_vector(std::exchange(Blind, {})))));
+    P.declareKnown(
+        *Sig, P.negate(P.among(llvm::to_vector(std::exchange(Blind, {})))));
   }
   for (size_t I = 0; I != Sys.invariants().size(); ++I) {
     size_t Before = P.NumTroubles;
