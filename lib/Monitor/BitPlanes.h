@@ -24,7 +24,12 @@ public:
   void build(const Plan &P, std::vector<unsigned> Numbers) {
     Machines = std::move(Numbers);
     NumBlocks = llvm::divideCeil(Machines.size(), Width);
-    Table.resize(size_t(P.numColumns()) * NumBlocks);
+    // Unless a column affects it, a machine keeps its state.
+    Block Same;
+    for (StateId S = 1; S != MaxStates; ++S)
+      for (unsigned J = 0; J != NumPlanes; ++J)
+        Same.To[S - 1][J] = S >> J & 1 ? ~Lanes{} : Lanes{};
+    Table.assign(size_t(P.numColumns()) * NumBlocks, Same);
     Open.resize(NumBlocks);
     Died.resize(NumBlocks);
     Quiet.resize(NumBlocks);
@@ -32,7 +37,7 @@ public:
       const Machine &Mc = P.Machines[Number];
       for (StateId S : llvm::seq<StateId>(1, Mc.numStates())) {
         put(Open[Lane / Width].To[S - 1], Lane, Mc.isOpen(S));
-        for (unsigned Column : llvm::seq(P.numColumns()))
+        for (unsigned Column : Mc.Affected.set_bits())
           put(Table[Column * NumBlocks + Lane / Width].To[S - 1], Lane,
               P.M.Labels.leafNumber(Mc.next(S, Column)));
       }

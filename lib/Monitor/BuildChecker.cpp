@@ -145,7 +145,8 @@ void CheckerImpl::place(ArrayRef<Watch> Watches) {
                    Mc.Final.count() + 1 == Mc.numStates();
     if (IsQuiet) {
       std::vector<Label> Table = Mc.Next;
-      Table.push_back(M.Labels.leaf(Mc.Start));
+      Table.insert(Table.begin(), {Mc.Start, Mc.numStates()});
+      llvm::append_range(Table, Mc.Spans);
       Twins[Index] = Quiet.try_emplace(Table, Index).first->second;
     }
     if (Twins[Index] != Index) {

@@ -52,12 +52,6 @@ void CheckerImpl::stop(uint32_t Key, unsigned Machine) {
     Wide.set(record(Key) + 1 + Narrow.size(), Index, Machine::Dead);
 }
 
-static void insert(llvm::BitVector &Keys, uint32_t Key) {
-  if (Key >= Keys.size())
-    Keys.resize(2 * Key + 1);
-  Keys.set(Key);
-}
-
 /// Takes \p F, and returns true, if it is about a counted rule.
 bool CheckerImpl::count(const LogFinding &F) {
   auto Found = Tallies.find(F.Units[0]);
@@ -67,7 +61,7 @@ bool CheckerImpl::count(const LogFinding &F) {
   Own.IsUnjudged |= F.K > LogFinding::Pending;
   if (F.Key == LogFinding::AllKeys)
     return true;
-  insert(Own.Failed, F.Key);
+  addKey(Own.Failed, F.Key);
   // The other instances can add nothing.
   for (unsigned Machine : Own.Machines)
     if (Places[Machine].K >= Place::Number)
@@ -76,7 +70,7 @@ bool CheckerImpl::count(const LogFinding &F) {
 }
 
 void CheckerImpl::countQuiet(uint32_t Key) {
-  auto Died = [&](unsigned Machine) { insert(DeadKeys[Machine], Key); };
+  auto Died = [&](unsigned Machine) { addKey(DeadKeys[Machine], Key); };
   Narrow.forEachQuietDeath(record(Key) + 1, Died);
   Wide.forEachQuietDeath(record(Key) + 1 + Narrow.size(), Died);
 }
@@ -180,17 +174,10 @@ void CheckerImpl::stepGhosts(uint32_t Key) {
   }
 }
 
-void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
-  Lanes *Record = record(Row.Key);
-  if (Record[0][1])
-    return;
-  if (!Record[0][0])
-    begin(Row.Key);
-  Record[0][0] = Row.Line;
+/// Steps every machine and ghost that no follower has.
+void CheckerImpl::stepPlan(const LogRow &Row, const Step &Taken,
+                           uint32_t StepId) {
   TraceData &T = data(Row.Key);
-  uint32_t StepId = 0;
-  if ((KeepsHistory && !T.IsTooLong) || !Followers.empty())
-    StepId = Steps.insert(Taken);
   if (KeepsHistory && !T.IsTooLong)
     remember(T, StepId);
   if (KeepsSignals)
@@ -198,26 +185,43 @@ void CheckerImpl::step(const LogRow &Row, const Step &Taken) {
 
   Machines.show(Taken, Row.Column, &T.Ghosts);
   stepGhosts(Row.Key);
-  bool Died = Narrow.step(Record + 1, Row.Column);
-  if (Wide.step(Record + 1 + Narrow.size(), Row.Column) || Died)
+  Lanes *Planes = record(Row.Key) + 1;
+  bool Died = Narrow.step(Planes, Row.Column);
+  if (Wide.step(Planes + Narrow.size(), Row.Column) || Died)
     reportDeaths();
   stepMachines(Row.Key, Row.Column);
-  uint32_t *Set = numbers(Row.Key) + FirstFollower;
-  for (Follower &F : Followers) {
-    *Set = F.step(*Set, StepId);
-    ++Set;
-  }
   if (!P.Ghosts.empty()) {
     Machines.commitGhosts();
     Machines.show(Taken, P.lookColumn(), &T.Ghosts);
     stepMachines(Row.Key, P.lookColumn());
+  }
+}
+
+[[gnu::always_inline]] inline void CheckerImpl::step(const LogRow &Row,
+                                                     const Step &Taken) {
+  Lanes *Record = record(Row.Key);
+  if (Record[0][1])
+    return;
+  if (!Record[0][0])
+    begin(Row.Key);
+  Record[0][0] = Row.Line;
+
+  uint32_t StepId = 0;
+  if (!Followers.empty() || (KeepsHistory && !data(Row.Key).IsTooLong))
+    StepId = Steps.insert(Taken);
+  if (!P.Machines.empty())
+    stepPlan(Row, Taken, StepId);
+  uint32_t *Set = numbers(Row.Key) + FirstFollower;
+  for (Follower &F : Followers) {
+    *Set = F.step(*Set, StepId);
+    ++Set;
   }
   if (!Machines.Found.empty())
     flush(Row.Key);
 }
 
 Error CheckerImpl::consume(const LogBatch &Batch) {
-  constexpr size_t PrefetchDistance = 16;
+  constexpr size_t PrefetchDistance = 16, StepsPerSweep = 16;
   if (!Sweeps)
     prepare(Batch.MayLoop);
   addKeys(Batch.NumKeys);
@@ -237,14 +241,14 @@ Error CheckerImpl::consume(const LogBatch &Batch) {
     }
     const LogRow &Row = Rows[I];
     for (size_t End = std::min(I + PrefetchDistance, Rows.size());
-         Fetched < End; ++Fetched) {
+         Fetched < End && Batch.NumKeys > 1; ++Fetched) {
       Lanes *Ahead = record(Rows[Fetched].Key);
       __builtin_prefetch(Ahead);
       __builtin_prefetch(Ahead + Stride / 2);
       __builtin_prefetch(Ahead + Stride - 1);
     }
     if (IsGeneral) {
-      if (footprint() > SweepAt)
+      if (I % StepsPerSweep == 0 && footprint() > SweepAt)
         sweep({Batch.Steps, Batch.Steps ? Rows.size() : 0});
       step(Row, StepAt(I));
       continue;

@@ -101,6 +101,7 @@ private:
   void stepMachine(uint32_t Key, unsigned Machine);
   void stepMachines(uint32_t Key, unsigned Column);
   void stepGhosts(uint32_t Key);
+  void stepPlan(const LogRow &Row, const Step &Taken, uint32_t StepId);
   void step(const LogRow &Row, const Step &Taken);
   void flush(uint32_t Key, bool IsOpen = true, size_t CycleLength = 0);
   void finishTrace(uint32_t Key, bool IsOpen);

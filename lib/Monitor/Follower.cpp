@@ -15,11 +15,11 @@ static constexpr size_t MaxRuns = 1 << 20;
 static constexpr size_t MinLookAhead = 16;
 
 Follower::Follower(const Plan &P, System &Sys, const Machine *Rule,
-                   std::vector<const Signal *> Watched, const StepTable &Steps,
+                   std::vector<const Signal *> Watched, StepTable &Steps,
                    Budget &Limits, std::vector<LogFinding> &Found)
     : P(P), Sys(Sys), Rule(Rule), Watched(std::move(Watched)), Steps(Steps),
       Limits(Limits), Found(Found), Machines(P),
-      Safe(findSafeStates(P.M.Ctx, Sys.unit())) {
+      Safe(findSafeStates(P.M.Ctx, Sys.unit())), Exits(1) {
   Sets.insert({});
 }
 
@@ -188,11 +188,10 @@ bool Follower::isLive(uint32_t Number) {
   return Lives[Number] == Live;
 }
 
-Follower::SetId Follower::close(std::vector<Run> Seeds, const Step &Last) {
+void Follower::addInternalRuns(SmallVectorImpl<Run> &Seeds, const Step &Last) {
   llvm::SetVector<Run> Runs(Seeds.begin(), Seeds.end());
   uint64_t MostWeight = Weight + MaxGrowth;
-  for (size_t I = 0; Sys.hasInternalSteps() && I != Runs.size() && !Stopped;
-       ++I) {
+  for (size_t I = 0; I != Runs.size() && !Stopped; ++I) {
     for (const Successor &Move :
          Sys.successors(state(Runs[I].first), StepFilter::internal()))
       if (std::optional<Run> To = take(Runs[I], Move, Move.To, Last))
@@ -201,6 +200,12 @@ Follower::SetId Follower::close(std::vector<Run> Seeds, const Step &Last) {
              ? Limits.check(I, "the set of runs that fit the log")
              : limitError("too many runs fit the log"));
   }
+  Seeds = Runs.takeVector();
+}
+
+Follower::SetId Follower::close(SmallVector<Run> Runs, const Step &Last) {
+  if (Sys.hasInternalSteps())
+    addInternalRuns(Runs, Last);
   if (Stopped)
     return Done;
   auto CanGoOn = [&](Run R) {
@@ -219,15 +224,18 @@ Follower::SetId Follower::close(std::vector<Run> Seeds, const Step &Last) {
   if (Stopped)
     return Done;
 
-  return numberSet(Runs.takeVector());
+  return numberSet(Runs);
 }
 
-Follower::SetId Follower::numberSet(SmallVector<Run, 0> Runs) {
+Follower::SetId Follower::numberSet(SmallVectorImpl<Run> &Runs) {
   llvm::sort(Runs);
+  Runs.erase(llvm::unique(Runs), Runs.end());
   SmallVector<uint32_t> Key;
   for (Run R : Runs)
     Key.append({R.first, R.second});
-  return Sets.insert(Key);
+  SetId Set = Sets.insert(Key);
+  Exits.resize(Sets.size());
+  return Set;
 }
 
 void Follower::keepOnly(ArrayRef<SetId *> InUse, std::vector<Value> &Roots) {
@@ -239,6 +247,7 @@ void Follower::keepOnly(ArrayRef<SetId *> InUse, std::vector<Value> &Roots) {
   Numbers.clear();
   Lives.clear();
   Next.clear();
+  Exits.assign(1, {});
   Stops.clear();
   Sets.clear();
   Sets.insert({});
@@ -246,58 +255,93 @@ void Follower::keepOnly(ArrayRef<SetId *> InUse, std::vector<Value> &Roots) {
   for (auto &[Set, Runs] : Kept) {
     for (Run &R : Runs)
       R.first = number(State(P.M.Ctx.parts(OldStates[R.first])));
-    NewIds[Set] = numberSet(std::move(Runs));
+    NewIds[Set] = numberSet(Runs);
   }
   for (SetId *Set : InUse)
     *Set = NewIds[*Set];
   llvm::append_range(Roots, States);
 }
 
+/// The transitions without data or rivals are a table already. Reading them in
+/// order costs far less than evaluating each when a trace comes to it.
+void Follower::rememberPlainSteps() {
+  const auto *A = dyn_cast<GuardedAutomaton>(&Sys.unit());
+  if (!A || Rule || !A->Variables.empty() || Sys.hasInternalSteps())
+    return;
+  std::vector<SmallVector<const Transition *, 4>> Outgoing(A->States.size());
+  for (const Transition &T : A->Transitions)
+    Outgoing[T.From].push_back(&T);
+  std::vector<SetId> SetOf;
+  for (Value Control : llvm::seq<Value>(Outgoing.size())) {
+    SmallVector<Run, 1> Alone = {{number({Control}), 0}};
+    SetOf.push_back(numberSet(Alone));
+  }
+  std::vector<unsigned> Ways(P.otherColumn());
+  for (ArrayRef<const Transition *> Own : Outgoing) {
+    for (const Transition *T : Own)
+      ++Ways[T->Ev->Index];
+    for (const Transition *T : Own)
+      if (std::exchange(Ways[T->Ev->Index], 0) == 1 && !T->Guard &&
+          T->Body.empty() && T->Ev->Params.empty() &&
+          Safe[Safe.size() == 1 ? 0 : T->To])
+        remember(SetOf[T->From], Steps.insert({T->Ev}), SetOf[T->To]);
+  }
+}
+
 Follower::SetId Follower::start() {
-  constexpr std::pair<SetId, uint32_t> Key(Done, 0);
-  if (!Next.contains(Key)) {
-    std::vector<Run> Runs;
-    fail(Sys.forEachStart([&](const Successor &Start) {
-      if (Start.Fault)
-        fail(*Start.Fault);
-      else
-        Runs.push_back(arrive(number(Start.To), Rule ? Rule->Start : 0));
-      return Runs.size() < MaxRuns ? Error::success()
-                                   : limitError("it has too many start states");
-    }));
-    remember(Key, close(std::move(Runs), {}));
-  }
-  return recall(Key);
+  if (auto It = Next.find({Done, 0}); It != Next.end())
+    return recall(It->second);
+  // After a sweep, what is needed again is found step by step.
+  if (!std::exchange(HasStarted, true))
+    rememberPlainSteps();
+  SmallVector<Run> Runs;
+  fail(Sys.forEachStart([&](const Successor &Start) {
+    if (Start.Fault)
+      fail(*Start.Fault);
+    else
+      Runs.push_back(arrive(number(Start.To), Rule ? Rule->Start : 0));
+    return Runs.size() < MaxRuns ? Error::success()
+                                 : limitError("it has too many start states");
+  }));
+  return remember(Done, 0, close(std::move(Runs), {}));
 }
 
-void Follower::remember(std::pair<SetId, uint32_t> Key, SetId To) {
-  Next[Key] = Stopped ? ~int64_t(Stops.size()) : To;
-  if (Stopped)
+Follower::SetId Follower::remember(SetId From, uint32_t StepId, SetId To) {
+  if (Stopped) {
     Stops.push_back(*std::exchange(Stopped, std::nullopt));
-}
-
-Follower::SetId Follower::recall(std::pair<SetId, uint32_t> Key) {
-  int64_t To = Next[Key];
-  if (To < 0)
-    report(Stops[~To]);
-  return To < 0 ? Done : To;
-}
-
-Follower::SetId Follower::step(SetId From, uint32_t StepId) {
-  const Step &Taken = Steps[StepId];
-  if (From == Done || skips(Taken))
-    return From;
-  if (!Next.contains({From, StepId})) {
-    std::vector<Run> Runs;
-    if (Taken.Ev)
-      for (Run R : runs(From))
-        for (const Successor &Move :
-             Sys.successors(state(R.first), StepFilter::exactly(Taken)))
-          if (std::optional<Run> To = take(R, Move, Move.To, Taken))
-            Runs.push_back(*To);
-    remember({From, StepId}, close(std::move(Runs), Taken));
+    return recall(Next[{From, StepId}] = ~int64_t(Stops.size() - 1));
   }
-  return recall({From, StepId});
+  if (From != Done && StepId < MaxExitSteps && To <= UINT32_MAX / MaxExitSteps)
+    for (uint32_t &Exit : Exits[From])
+      if (!Exit) {
+        Exit = To * MaxExitSteps + StepId;
+        return To;
+      }
+  return Next[{From, StepId}] = To;
+}
+
+Follower::SetId Follower::recall(int64_t Entry) {
+  if (Entry < 0)
+    report(Stops[~Entry]);
+  return Entry < 0 ? Done : Entry;
+}
+
+Follower::SetId Follower::stepSlowly(SetId From, uint32_t StepId) {
+  if (From == Done)
+    return From;
+  if (auto It = Next.find({From, StepId}); It != Next.end())
+    return recall(It->second);
+  const Step &Taken = Steps[StepId];
+  if (skips(Taken))
+    return From;
+  SmallVector<Run> Runs;
+  if (Taken.Ev)
+    for (Run R : runs(From))
+      for (const Successor &Move :
+           Sys.successors(state(R.first), StepFilter::exactly(Taken)))
+        if (std::optional<Run> To = take(R, Move, Move.To, Taken))
+          Runs.push_back(*To);
+  return remember(From, StepId, close(std::move(Runs), Taken));
 }
 
 /// Those of \p Runs that can show nothing more: they stop, or they go round in

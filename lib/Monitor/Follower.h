@@ -13,6 +13,7 @@
 #include "History.h"
 #include "Stepper.h"
 #include "fvs/Engine/System.h"
+#include <array>
 
 namespace fvs {
 
@@ -24,19 +25,27 @@ public:
 
   /// \p Rule, which reads \p Watched, is null to judge the system itself.
   Follower(const Plan &P, System &Sys, const Machine *Rule,
-           std::vector<const Signal *> Watched, const StepTable &Steps,
+           std::vector<const Signal *> Watched, StepTable &Steps,
            Budget &Limits, std::vector<LogFinding> &Found);
 
   SetId start();
-  SetId step(SetId From, uint32_t StepId);
+  SetId step(SetId From, uint32_t StepId) {
+    // Which exit it is cannot be predicted, so this takes no branch on that.
+    uint32_t Found = 0;
+    for (uint32_t Exit : Exits[From])
+      Found |= Exit & -uint32_t(Exit % MaxExitSteps == StepId);
+    return Found ? Found / MaxExitSteps : stepSlowly(From, StepId);
+  }
   /// The trace ends, after \p Last; if \p IsOpen, it may yet go on.
   void finish(SetId At, const Step &Last, bool IsOpen);
   /// The trace goes on with \p Cycle, which it has just been through, for ever.
   void repeat(SetId At, ArrayRef<uint32_t> Cycle);
 
-  /// About how many words its tables take.
+  /// About how many words its tables take, beyond what a system of this size
+  /// needs even without data.
   size_t footprint() const {
-    return 4 * (States.size() + Sets.size() + Next.size());
+    size_t Size = States.size() + 2 * Sets.size() + Next.size();
+    return 4 * (Size - std::min(Size, 4 * Sys.origins().size()));
   }
   /// Forgets all but the sets \p InUse, which get new numbers, and appends the
   /// values that those hold.
@@ -60,7 +69,7 @@ private:
   State state(uint32_t Number) const {
     return State(P.M.Ctx.parts(States[Number]));
   }
-  SetId numberSet(SmallVector<Run, 0> Runs);
+  SetId numberSet(SmallVectorImpl<Run> &Runs);
   SmallVector<Run> runs(SetId Set) const;
   void fail(const Failure &Why);
   void fail(Error E);
@@ -77,9 +86,14 @@ private:
   std::optional<Run> take(Run From, const Move &M, const State &To,
                           const Step &Around, bool *IsShown = nullptr);
   bool skips(const Step &S) const { return Rule && !S.Ev; }
-  SetId close(std::vector<Run> Runs, const Step &Last);
-  void remember(std::pair<SetId, uint32_t> Key, SetId To);
-  SetId recall(std::pair<SetId, uint32_t> Key);
+  void addInternalRuns(SmallVectorImpl<Run> &Runs, const Step &Last);
+  SetId close(SmallVector<Run> Runs, const Step &Last);
+  /// Notes that \p StepId leads to \p To, or to what has Stopped the work.
+  SetId remember(SetId From, uint32_t StepId, SetId To);
+  /// Reports an entry of Next that is a stop.
+  SetId recall(int64_t Entry);
+  void rememberPlainSteps();
+  SetId stepSlowly(SetId From, uint32_t StepId);
   bool isLive(uint32_t Number);
   llvm::BitVector findEnds(ArrayRef<Run> Runs, const Step &Last);
 
@@ -87,7 +101,7 @@ private:
   System &Sys;
   const Machine *Rule;
   std::vector<const Signal *> Watched;
-  const StepTable &Steps;
+  StepTable &Steps;
   Budget &Limits;
   std::vector<LogFinding> &Found;
   Stepper Machines;
@@ -103,9 +117,14 @@ private:
   /// The members of the collections in those states.
   uint64_t Weight = 0;
   InternTable Sets;
-  /// A step leads to a set, or to Stops[~Number].
+  /// By set, the first steps that were taken from it. Each is MaxExitSteps
+  /// times the next set, plus the step; or 0. So they stay in the cache.
+  std::vector<std::array<uint32_t, 4>> Exits;
+  static constexpr uint32_t MaxExitSteps = 1 << 10;
+  /// The steps that are not there lead to a set, or to Stops[~Number].
   llvm::DenseMap<std::pair<SetId, uint32_t>, int64_t> Next;
   std::vector<Stop> Stops;
+  bool HasStarted = false;
   /// What has stopped the work in progress.
   std::optional<Stop> Stopped;
 };

@@ -9,7 +9,7 @@ using namespace fvs;
 /// Leaving rules out can free a ghost, and the product then grows.
 static constexpr uint64_t MaxSubgroupStates = 100'000;
 
-uint32_t StepTable::insert(const Step &S) {
+uint32_t StepTable::insertAny(const Step &S) {
   SmallVector<uint32_t, 16> Key = {S.Ev ? S.Ev->Index + 1 : 0};
   auto Add = [&](ArrayRef<Value> Values) {
     for (uint64_t V : Values)

@@ -16,11 +16,22 @@ namespace fvs {
 /// Numbers the distinct steps of a log.
 class StepTable {
 public:
-  uint32_t insert(const Step &S);
+  uint32_t insert(const Step &S) {
+    if (!S.Ev || !S.Args.empty() || !S.Signals.empty())
+      return insertAny(S);
+    if (S.Ev->Index >= Bare.size())
+      Bare.resize(S.Ev->Index + 1);
+    std::optional<uint32_t> &Id = Bare[S.Ev->Index];
+    return Id ? *Id : Id.emplace(insertAny(S));
+  }
   const Step &operator[](uint32_t Id) const { return Steps[Id]; }
   size_t size() const { return Keys.size(); }
 
 private:
+  uint32_t insertAny(const Step &S);
+
+  /// By event, its step without data.
+  std::vector<std::optional<uint32_t>> Bare;
   InternTable Keys;
   std::deque<Step> Steps;
 };

@@ -12,6 +12,7 @@
 #include "fvs/Transforms/Project.h"
 #include "fvs/Transforms/Tableau.h"
 #include "fvs/Transforms/Trim.h"
+#include <set>
 
 using namespace fvs;
 
@@ -75,6 +76,7 @@ private:
   Label renumber(Label L, ArrayRef<StateId> Numbers, Diagram::Memo &Done);
   Label targets(ArrayRef<Label> Tests, ArrayRef<StateId> To);
   Label lookAhead(StateId S, ArrayRef<Label> Tests);
+  std::vector<unsigned> findSpans(ArrayRef<Label> Rows) const;
   Error tabulate(Machine &Mc, const Graph &G, Label Faulty);
 
   Error addGhost(const Signal &S);
@@ -132,12 +134,23 @@ Label Planner::lookAhead(StateId S, ArrayRef<Label> Tests) {
   return targets(Labels.exists(Labels.disjoin(Tests), DependsOnStep, Done), S);
 }
 
+/// Few columns each have a span of their own, which spares a search.
+std::vector<unsigned> Planner::findSpans(ArrayRef<Label> Rows) const {
+  constexpr unsigned FewColumns = 256;
+  if (P.numColumns() <= FewColumns)
+    return ArrayRef(llvm::to_vector(llvm::seq(P.numColumns()))).vec();
+  std::set<unsigned> Firsts = {0, P.otherColumn(), P.lookColumn()};
+  for (Label Row : Rows)
+    if (Labels.dimension(Row) == Letters::EventDim)
+      for (const Diagram::Arc &A : Labels.arcs(Row))
+        Firsts.insert(std::min<Value>(A.Low, P.otherColumn()));
+  return {Firsts.begin(), Firsts.end()};
+}
+
 Error Planner::tabulate(Machine &Mc, const Graph &G, Label Faulty) {
   Mc.Start = G.Starts.empty() ? Machine::Dead : G.Starts[0] + 1;
   Mc.Final.push_back(false);
-  Mc.Affected.resize(P.numColumns());
-  Mc.Next.assign(P.numColumns(), Labels.leaf(Machine::Dead));
-  Mc.ReadsOnlyEvents = Mc.Slices.empty();
+  std::vector<Label> Rows, Looks;
   for (StateId S : G.states()) {
     if (Error E = Limits.check(S, "the monitor of '" + Mc.Units[0]->Name + "'"))
       return E;
@@ -147,20 +160,32 @@ Error Planner::tabulate(Machine &Mc, const Graph &G, Label Faulty) {
       Tests.push_back(E.On);
       To.push_back(E.To + 1);
     }
-    Label Stay = Labels.leaf(S + 1);
-    Label Look = Mc.LooksAhead ? lookAhead(S + 1, Tests) : Stay;
+    Looks.push_back(Mc.LooksAhead ? lookAhead(S + 1, Tests)
+                                  : Labels.leaf(S + 1));
     for (Label &Test : Tests)
       Test = Labels.subtract(Test, Faulty);
-    Label Row = targets(Tests, To);
+    Rows.push_back(targets(Tests, To));
     Mc.Final.push_back(G.isFinal(S));
-    for (unsigned Column : llvm::seq(P.numColumns())) {
-      Label Next = Column == P.lookColumn() ? Look : inColumn(Row, Column);
+  }
+
+  Mc.Spans = findSpans(Rows);
+  Mc.Next.assign(Mc.Spans.size(), Labels.leaf(Machine::Dead));
+  Mc.ReadsOnlyEvents = Mc.Slices.empty();
+  llvm::BitVector Moves(Mc.Spans.size());
+  for (StateId S : G.states())
+    for (auto [Span, First] : llvm::enumerate(Mc.Spans)) {
+      Label Next =
+          First == P.lookColumn() ? Looks[S] : inColumn(Rows[S], First);
       Mc.Next.push_back(Next);
       Mc.ReadsOnlyEvents &= Labels.isLeaf(Next);
-      if (Next != Stay)
-        Mc.Affected.set(Column);
+      if (Next != Labels.leaf(S + 1))
+        Moves.set(Span);
     }
-  }
+  Mc.Affected.resize(P.numColumns());
+  for (unsigned Span : Moves.set_bits())
+    Mc.Affected.set(Mc.Spans[Span], Span + 1 == Mc.Spans.size()
+                                        ? P.numColumns()
+                                        : Mc.Spans[Span + 1]);
   Mc.ReadsOnlyEvents &= !Mc.Affected[P.lookColumn()];
   return Error::success();
 }

@@ -38,6 +38,13 @@ struct LogFinding {
   Location Loc;
 };
 
+/// Adds \p Key to a set of keys, which grows as needed.
+inline void addKey(llvm::BitVector &Keys, uint32_t Key) {
+  if (Key >= Keys.size())
+    Keys.resize(2 * Key + 1);
+  Keys.set(Key);
+}
+
 /// Appends those of the arguments and signals of \p S.
 void addValues(const Step &S, std::vector<Value> &Values);
 

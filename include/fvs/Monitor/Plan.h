@@ -76,7 +76,10 @@ struct Machine {
 
   StateId Start = Dead;
   llvm::BitVector Final;
-  /// By state and column, a diagram whose leaves are the next states.
+  /// Where each span of columns starts that its labels do not tell apart. That
+  /// keeps the tables of many rules from growing with their square.
+  std::vector<unsigned> Spans;
+  /// By state and span, a diagram whose leaves are the next states.
   std::vector<Label> Next;
   /// By column: whether some state can change.
   llvm::BitVector Affected;
@@ -101,7 +104,10 @@ struct Machine {
 
   StateId numStates() const { return Final.size(); }
   Label next(StateId S, unsigned Column) const {
-    return Next[size_t(S) * Affected.size() + Column];
+    size_t Span = Spans.size() == Affected.size()
+                      ? Column
+                      : llvm::upper_bound(Spans, Column) - Spans.begin() - 1;
+    return Next[S * Spans.size() + Span];
   }
   bool isOpen(StateId S) const { return S != Dead && !Final[S]; }
   bool isRealBinding(const Value *Bound) const {

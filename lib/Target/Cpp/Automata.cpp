@@ -9,6 +9,7 @@
 
 #include "Automata.h"
 #include "fvs/Engine/Evaluator.h"
+#include "fvs/IR/Walk.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -93,10 +94,6 @@ private:
 
 } // namespace
 
-static const Expr *rootOf(const Expr *Place) {
-  return Place->K == Expr::Read ? Place : rootOf(Place->Ops[0]);
-}
-
 static size_t numParams(const Transition &T) {
   return T.Ev ? T.Ev->Params.size() : 0;
 }
@@ -169,16 +166,16 @@ std::string AutomatonWriter::rulesOut(const Expr *Test) {
 
 /// The body of a function of `B` and `Now`.
 std::string AutomatonWriter::assign(const Stmt &S) {
-  const Expr *Root = rootOf(S.Place);
+  const Variable *Root = rootOf(*S.Place);
   SmallVector<const Expr *> Path;
-  for (const Expr *E = S.Place; E != Root; E = E->Ops[0])
+  for (const Expr *E = S.Place; E->K != Expr::Read; E = E->Ops[0])
     Path.insert(Path.begin(), E);
-  std::string Slot = code("B.Next.Parts[$0]", slotOf(Root->Var));
+  std::string Slot = code("B.Next.Parts[$0]", slotOf(Root));
   std::string Whole = Spell.type(*Root->Ty), Val = Spell.local(nullptr);
 
   // Each part on the way is taken out, and put back once it has changed.
   std::string Keys, Changes, Back, Place = code("$0.own<$1>()", Slot, Whole);
-  std::string Stored = Spell.Locals[Root->Var];
+  std::string Stored = Spell.Locals[Root];
   for (const Expr *E : Path) {
     const Type &Outer = *E->op(0).Ty;
     if (E->K == Expr::Field) {
@@ -202,7 +199,7 @@ std::string AutomatonWriter::assign(const Stmt &S) {
     Stored = code(Get, Stored, Key, "With.");
     Place = Part;
   }
-  bool MayClash = Writes[Root->Var] > 1;
+  bool MayClash = Writes[Root] > 1;
   std::string Given = MayClash ? Val : code("std::move($0)", Val);
   Changes += Path.empty()
                  ? code("$0 = Config::of<$1>($2); ", Slot, Whole, Given)
@@ -278,7 +275,7 @@ std::string AutomatonWriter::statements(ArrayRef<Stmt> Body, StringRef All) {
 void AutomatonWriter::countWrites(ArrayRef<Stmt> Body, unsigned Times) {
   for (const Stmt &S : Body) {
     if (S.K == Stmt::Assign)
-      Writes[rootOf(S.Place)->Var] += Times;
+      Writes[rootOf(*S.Place)] += Times;
     countWrites(S.Body, S.K == Stmt::Forall ? 2 : Times);
     countWrites(S.Else, Times);
   }

@@ -238,8 +238,9 @@ void DataEmitter::addGhost(const GhostPlan &Ghost, uint32_t Reader) {
 void DataEmitter::addMachine(const NamedMachine &One, size_t Index) {
   const Machine &Mc = *One.Mc;
   SmallVector<int32_t> Rows;
-  for (Label Next : Mc.Next)
-    Rows.push_back(diagram(Next));
+  for (StateId S : llvm::seq(Mc.numStates()))
+    for (unsigned Column : llvm::seq(P.numColumns()))
+      Rows.push_back(diagram(Mc.next(S, Column)));
   auto Finals = llvm::map_range(llvm::seq(Mc.numStates()), [&](StateId S) {
     return std::string(Mc.Final[S] ? "true" : "false");
   });
