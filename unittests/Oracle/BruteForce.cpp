@@ -102,21 +102,39 @@ private:
     return Truth.find(Label)->second[Index];
   }
 
+  static bool areOrdered(Link::Kind K, int From, int To) {
+    switch (K) {
+    case Link::Before:
+      return From < To;
+    case Link::NotAfter:
+      return From <= To;
+    case Link::Same:
+      return From == To;
+    case Link::Different:
+      return From != To;
+    case Link::Unordered:
+      return true;
+    }
+    llvm_unreachable("unknown link");
+  }
+
+  /// Whether \p Label holds at a step strictly between the two. One whole turn
+  /// of the cycle shows all that later ones could.
+  bool holdsBetween(const Expr *Label, int Low, int High) const {
+    int Stop = std::min(High, std::max(Low + 1, Lead) + Period);
+    for (int Position = Low + 1; Position < Stop; ++Position)
+      if (holdsAt(Label, Position))
+        return true;
+    return false;
+  }
+
   bool holds(const Link &L) const {
     int From = Places[L.From], To = Places[L.To];
     if (From == Unplaced || To == Unplaced)
       return true;
-    if ((L.K == Link::Before && From >= To) ||
-        (L.K == Link::NotAfter && From > To) ||
-        (L.K == Link::Same && From != To) ||
-        (L.K == Link::Different && From == To))
-      return false;
-    int First = std::min(From, To) + 1;
-    int Stop = std::min(std::max(From, To), std::max(First, Lead) + Period);
-    for (int Position = First; L.Forbidden && Position < Stop; ++Position)
-      if (holdsAt(L.Forbidden, Position))
-        return false;
-    return true;
+    return areOrdered(L.K, From, To) &&
+           !(L.Forbidden && (holdsBetween(L.Forbidden, From, To) ||
+                             holdsBetween(L.Forbidden, To, From)));
   }
 
   /// Whether \p Wanted holds for some way to place the points from \p Next on.
