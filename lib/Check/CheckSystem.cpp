@@ -35,7 +35,8 @@ Error Checker::loadAssumptions() {
       Assumed.push_back(R);
   for (const RuleGroup &Group : groupByGhosts(M, Assumed)) {
     Judged &J = Assumptions.emplace_back(Judged{Group, {}});
-    if (Error E = Subject::of(Sys, Group, Limits).moveInto(J.Subjects))
+    if (Error E = Subject::of(Sys, Group, Limits, Request.Products)
+                      .moveInto(J.Subjects))
       return E;
     for (Subject &S : J.Subjects)
       S.IsAssumed = true;
@@ -98,7 +99,8 @@ static bool canIdle(const Rule &R) {
 Error Checker::askAbout(const RuleGroup &Group) {
   Judged &J = Rules.emplace_back(Judged{Group, {}});
   std::string Reason;
-  if (Error E = takeLimit(Subject::of(Sys, Group, Limits).moveInto(J.Subjects),
+  if (Error E = takeLimit(Subject::of(Sys, Group, Limits, Request.Products)
+                              .moveInto(J.Subjects),
                           Reason))
     return E;
   StringRef Name = Group.Rules[0]->Name;
@@ -129,6 +131,7 @@ Error Checker::askAbout(const RuleGroup &Group) {
 }
 
 Error Checker::examineAll(bool IsLast) {
+  Kinds.emplace(*Space);
   Ends.clear();
   Ends.resize(Space->size());
   bool KeepsGoing = stopsOnlyWhenStuck(Sys.unit());

@@ -65,6 +65,7 @@ private:
   FindingSink Report;
 
   std::unique_ptr<StateSpace> Space;
+  std::optional<MoveKinds> Kinds;
   std::deque<Judged> Assumptions, Rules;
   std::deque<Question> Questions;
   std::optional<Bounds> SystemBounds;

@@ -38,12 +38,12 @@ Checker::watchers(bool Endless, Subject *S, Subject::Kind K) {
 
 FoundRun Checker::findFinite(Destination Wanted, Subject *S, Subject::Kind K) {
   auto All = watchers(/*Endless=*/false, S, K);
-  return All ? findRunTo(*Space, *All, Wanted, Limits) : All.takeError();
+  return All ? findRunTo(*Kinds, *All, Wanted, Limits) : All.takeError();
 }
 
 FoundRun Checker::findEndless(bool OnlyInternal, Subject *S, Subject::Kind K) {
   auto All = watchers(/*Endless=*/true, S, K);
-  return All ? findEndlessRun(*Space, *All, OnlyInternal, Limits)
+  return All ? findEndlessRun(*Kinds, *All, OnlyInternal, Limits)
              : All.takeError();
 }
 
@@ -169,12 +169,14 @@ Error Checker::examineRule(Question &Q, Judged &J, const Question &Faults) {
     const SystemRun &Run = **Found;
     bool Spins = !Run.Cycle.empty() &&
                  llvm::none_of(Run.Cycle, [](auto &L) { return L.Taken.Ev; });
+    bool Stops = Run.Cycle.empty() && Ends[Run.last()];
     StringRef How = Spins ? "a run that ends in a livelock fails it"
                     : !Run.Cycle.empty() ? "a fair run that never ends fails it"
-                    : Ends[Run.last()]   ? "a run that ends here fails it"
+                    : Stops              ? "a run that ends here fails it"
                                          : "these steps violate it";
     if (fail(Q, Run, describeInstance(M.Ctx, S) + How)) {
       Shortest = Run.length();
+      Q.F.Ends = Spins ? Ending::Livelock : Stops ? Ending::Stop : Ending::Open;
       if (S.Instantiates)
         explainMatch(*Space, Run, *S.Instantiates, S.Bindings, Q.F);
     }

@@ -2,15 +2,52 @@
 
 #include "Explain.h"
 #include "fvs/Check/FailedMatch.h"
+#include "fvs/Check/Retrace.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
+
+static size_t positionOfStart(System &Sys, const State &Start) {
+  size_t Position = 0;
+  bool IsFound = false;
+  llvm::cantFail(Sys.forEachStart([&](const Successor &Each) {
+    IsFound |= !Each.Fault && Each.To == Start;
+    Position += !IsFound && !Each.Fault;
+    return Error::success();
+  }));
+  return Position;
+}
+
+/// See Finding::Path.
+static std::vector<size_t> pathOf(StateSpace &Space, const SystemRun &Run,
+                                  const Trace &Witness) {
+  System &Sys = Space.system();
+  State Now = Space.state(Run.Start);
+  std::vector<size_t> Path = {Space.numStarts() > 1 ? positionOfStart(Sys, Now)
+                                                    : 0};
+  size_t NumSteps = 0;
+  for (const SystemRun::Leg &L :
+       llvm::concat<const SystemRun::Leg>(Run.Prefix, Run.Cycle)) {
+    const Move &Made = Space.moves()[L.Made];
+    std::vector<Successor> Moves = movesBefore(Sys, Now, Witness, NumSteps);
+    Now = Space.state(L.To);
+    auto Own = llvm::find_if(Moves, [&](const Successor &Each) {
+      return !Each.Fault && Each.To == Now && Each.Origin == Made.Origin &&
+             Each.Taken.Ev == Made.Taken.Ev &&
+             Each.Taken.Args == Made.Taken.Args && Each.Marks == Made.Marks;
+    });
+    Path.push_back(Own - Moves.begin());
+    NumSteps += !Made.isInternal();
+  }
+  return Path;
+}
 
 void fvs::explainRun(StateSpace &Space, const SystemRun &Run, Finding &F) {
   System &Sys = Space.system();
   F.Witness.emplace();
   F.Remarks.clear();
   F.Run.clear();
+  F.Path.clear();
   F.CycleLength = Run.Cycle.size();
   if (Run.Start == NoState)
     return;
@@ -49,6 +86,7 @@ void fvs::explainRun(StateSpace &Space, const SystemRun &Run, Finding &F) {
     F.Remarks.emplace(Index, "now: " + Last);
   Follow(Run.Cycle, F.Witness->Cycle,
          Spins ? "then for ever, internal step" : "after internal step");
+  F.Path = pathOf(Space, Run, *F.Witness);
 }
 
 void fvs::explainMatch(StateSpace &Space, const SystemRun &Run, const Rule &R,

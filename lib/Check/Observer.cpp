@@ -7,9 +7,10 @@
 
 using namespace fvs;
 
-Observer::Observer(StateSpace &Space, ArrayRef<const Watcher *> Watchers)
-    : Space(Space), M(Space.system().module()), Watchers(Watchers) {
-  for (const Move &Made : Space.moves())
+Observer::Observer(const MoveKinds &Kinds, ArrayRef<const Watcher *> Watchers)
+    : Kinds(Kinds), Space(Kinds.Space), M(Space.system().module()),
+      Watchers(Watchers) {
+  for (const Move &Made : Kinds.samples())
     Internal.push_back(Made.isInternal());
 
   std::vector<SmallVector<uint32_t>> Tuples(1);
@@ -48,7 +49,7 @@ void Observer::chooseDimensions() {
   std::vector<Label> Labels;
   for (const Watcher *W : Watchers)
     llvm::append_range(Labels, W->G.labels());
-  for (const Move &Made : Space.moves())
+  for (const Move &Made : Kinds.samples())
     Labels.push_back(Made.On);
   Tested = M.Labels.support(Labels);
   for (DimId Id : Tested) {
@@ -209,15 +210,15 @@ bool Observer::isRefused(uint32_t Q, StateId S, unsigned Count) {
   return false;
 }
 
-Observer::Span Observer::react(uint32_t Q, uint32_t View, MoveId Id,
+Observer::Span Observer::react(uint32_t Q, uint32_t View, uint32_t Kind,
                                uint32_t After) {
-  if (auto It = Known.find({Q, View, Id, After}); It != Known.end())
+  if (auto It = Known.find({Q, View, Kind, After}); It != Known.end())
     return It->second;
-  const Move &Made = Space.moves()[Id];
+  const Move &Made = Kinds[Kind];
   bool IsInternal = Made.isInternal();
   using Partial = std::pair<Reaction, SmallVector<uint32_t>>;
   SmallVector<Partial, 1> All(1);
-  All[0].first = {.Made = Id,
+  All[0].first = {.Kind = Kind,
                   .IsInternal = IsInternal,
                   .On = M.Labels.conjoin(
                       letter(IsInternal ? Step() : Made.Taken, View), Made.On),
@@ -258,15 +259,16 @@ Observer::Span Observer::react(uint32_t Q, uint32_t View, MoveId Id,
     Reactions.push_back(std::move(R));
   }
   constexpr uint64_t MostDirect = 1 << 21;
-  if (uint64_t Cell = rowOf(Q, View) + Id; After == View && Cell < MostDirect) {
+  if (uint64_t Cell = rowOf(Q, View) + Kind;
+      After == View && Cell < MostDirect) {
     Direct.resize(std::max<size_t>(Direct.size(), Cell + 1));
     Direct[Cell] = Those;
   }
-  return Known[{Q, View, Id, After}] = Those;
+  return Known[{Q, View, Kind, After}] = Those;
 }
 
 std::optional<Step> Observer::sample(const Reaction &R, StateId From) {
-  Step Result = R.IsInternal ? Step() : Space.moves()[R.Made].Taken;
+  Step Result = R.IsInternal ? Step() : Kinds[R.Kind].Taken;
   if (!HasOpenDimensions)
     return Result;
   std::optional<Step> Sample =

@@ -10,15 +10,15 @@
 #define FVS_LIB_CHECK_OBSERVER_H
 
 #include "FairCycle.h"
+#include "MoveKinds.h"
 #include "fvs/Check/Watchers.h"
-#include "fvs/Engine/StateSpace.h"
 #include "fvs/Support/InternTable.h"
 
 namespace fvs {
 
 class Observer {
 public:
-  Observer(StateSpace &Space, ArrayRef<const Watcher *> Watchers);
+  Observer(const MoveKinds &Kinds, ArrayRef<const Watcher *> Watchers);
   /// Reads the watched signals in every state; must come first.
   Error prepare();
 
@@ -37,7 +37,8 @@ public:
 
   struct Reaction {
     uint32_t To = 0;
-    MoveId Made = 0;
+    /// Of the move.
+    uint32_t Kind = 0;
     bool IsInternal = false;
     /// Whether the last watcher saw the step, and whether it can take it again
     /// and again in a run that it accepts.
@@ -60,15 +61,16 @@ public:
       return;
     uint64_t Row = rowOf(Q, View);
     for (auto [Made, To] : Space.arcs(S)) {
-      bool IsInternal = Internal[Made];
+      uint32_t Kind = Kinds.of(Made);
+      bool IsInternal = Internal[Kind];
       if (!Wanted(IsInternal))
         continue;
       uint32_t After = IsInternal ? viewOf(To) : View;
-      Span Those = After == View && Row + Made < Direct.size()
-                       ? Direct[Row + Made]
+      Span Those = After == View && Row + Kind < Direct.size()
+                       ? Direct[Row + Kind]
                        : Span();
       if (LLVM_UNLIKELY(Those.Begin > Those.End))
-        Those = react(Q, View, Made, After);
+        Those = react(Q, View, Kind, After);
       for (uint32_t Id = Those.Begin; Id != Those.End; ++Id)
         Visit(Id, To);
     }
@@ -101,8 +103,9 @@ private:
   bool sees(const Watcher &W, uint32_t View, uint32_t After) const;
   bool acceptsEnd(const Watcher &W, StateId At, uint32_t View);
   bool becomesCertain(uint32_t Q, uint32_t View);
-  Span react(uint32_t Q, uint32_t View, MoveId Made, uint32_t After);
+  Span react(uint32_t Q, uint32_t View, uint32_t Kind, uint32_t After);
 
+  const MoveKinds &Kinds;
   StateSpace &Space;
   Module &M;
   std::vector<const Watcher *> Watchers;
@@ -121,9 +124,10 @@ private:
   std::vector<uint32_t> Starts;
   std::vector<uint8_t> Certain;
   std::vector<Reaction> Reactions;
-  /// By state, view and move while that is small; the map has them all.
+  /// By state, view and kind while that is small; the map has them all.
   std::vector<Span> Direct;
-  llvm::DenseMap<std::tuple<uint32_t, uint32_t, MoveId, uint32_t>, Span> Known;
+  llvm::DenseMap<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, Span>
+      Known;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, bool> Endings, Certainties;
 };
 

@@ -17,10 +17,10 @@ using Streett = SmallVector<MarkPair, 0>;
 
 class RunSearch {
 public:
-  RunSearch(StateSpace &Space, ArrayRef<const Watcher *> Watchers,
+  RunSearch(const MoveKinds &Kinds, ArrayRef<const Watcher *> Watchers,
             Budget &Limits)
-      : Space(Space), Watch(Space, Watchers), NumWatchers(Watchers.size()),
-        Limits(Limits) {}
+      : Kinds(Kinds), Space(Kinds.Space), Watch(Kinds, Watchers),
+        NumWatchers(Watchers.size()), Limits(Limits) {}
 
   FoundRun findRunTo(Destination Wanted);
   FoundRun findEndlessRun(bool OnlyInternalCycles);
@@ -45,6 +45,7 @@ private:
   SystemRun runTo(uint32_t Last);
   Expected<std::vector<Edge>> findCycle(const Graph &G, const Streett &Pairs);
 
+  const MoveKinds &Kinds;
   StateSpace &Space;
   Observer Watch;
   unsigned NumWatchers;
@@ -119,7 +120,11 @@ void RunSearch::extend(SystemRun &Run, std::vector<SystemRun::Leg> &Legs,
   const Observer::Reaction &R = Watch.reaction(Reaction);
   std::optional<Step> Taken = Watch.sample(R, Nodes[From].State);
   Run.IsReal &= Taken.has_value();
-  Legs.push_back({R.Made, Nodes[To].State, Taken.value_or(Step()), R.IsSeen});
+  auto [Made, Target] =
+      *llvm::find_if(Space.arcs(Nodes[From].State), [&](StateSpace::Arc A) {
+        return A.To == Nodes[To].State && Kinds.of(A.Made) == R.Kind;
+      });
+  Legs.push_back({Made, Target, Taken.value_or(Step()), R.IsSeen});
 }
 
 SystemRun RunSearch::runTo(uint32_t Last) {
@@ -204,7 +209,7 @@ Expected<std::vector<Edge>> RunSearch::findCycle(const Graph &G,
     Always.Requested[FirstPair + I] = !Pair.If;
 
   std::vector<llvm::SmallBitVector> Served;
-  for (const Move &Made : Space.moves()) {
+  for (const Move &Made : Kinds.samples()) {
     Served.emplace_back(Count);
     for (unsigned Condition : Made.Serves)
       Served.back().set(FirstFair + Condition);
@@ -214,10 +219,10 @@ Expected<std::vector<Edge>> RunSearch::findCycle(const Graph &G,
     const Observer::Reaction &R = Watch.reaction(Id);
     Duties &D = OfReaction.emplace_back(Count);
     D.add(R.Owes);
-    D.Granted |= Served[R.Made];
+    D.Granted |= Served[R.Kind];
     for (auto [I, Pair] : llvm::enumerate(Pairs)) {
-      D.Requested[FirstPair + I] = Space.moves()[R.Made].Marks & Pair.If;
-      D.Granted[FirstPair + I] = Space.moves()[R.Made].Marks & Pair.Then;
+      D.Requested[FirstPair + I] = Kinds[R.Kind].Marks & Pair.If;
+      D.Granted[FirstPair + I] = Kinds[R.Kind].Marks & Pair.Then;
     }
   }
   auto OfLabel = [&](Label On) -> const Duties & {
@@ -228,7 +233,7 @@ Expected<std::vector<Edge>> RunSearch::findCycle(const Graph &G,
       return;
     llvm::SmallBitVector Enabled(Count);
     for (auto [Made, To] : Space.arcs(Nodes[N].State))
-      Enabled |= Served[Made];
+      Enabled |= Served[Kinds.of(Made)];
     D.Requested |= Enabled & Strong;
     D.Granted |= Enabled.flip() & Weak;
   };
@@ -274,8 +279,9 @@ FoundRun RunSearch::findEndlessRun(bool OnlyInternalCycles) {
   return std::nullopt;
 }
 
-FoundRun fvs::findRunTo(StateSpace &Space, ArrayRef<const Watcher *> Watchers,
-                        Destination Wanted, Budget &Limits) {
+FoundRun fvs::findRunTo(const MoveKinds &Kinds,
+                        ArrayRef<const Watcher *> Watchers, Destination Wanted,
+                        Budget &Limits) {
   auto IsEmpty = [](const llvm::BitVector *Set) { return !Set || Set->none(); };
   bool CanBeCertain = false;
   if (Wanted.Certainty) {
@@ -288,13 +294,13 @@ FoundRun fvs::findRunTo(StateSpace &Space, ArrayRef<const Watcher *> Watchers,
   }
   if (!CanBeCertain && IsEmpty(Wanted.Arrive) && IsEmpty(Wanted.End))
     return std::nullopt;
-  return RunSearch(Space, Watchers, Limits).findRunTo(Wanted);
+  return RunSearch(Kinds, Watchers, Limits).findRunTo(Wanted);
 }
 
-FoundRun fvs::findEndlessRun(StateSpace &Space,
+FoundRun fvs::findEndlessRun(const MoveKinds &Kinds,
                              ArrayRef<const Watcher *> Watchers,
                              bool OnlyInternalCycles, Budget &Limits) {
-  if (OnlyInternalCycles && !Space.system().hasInternalSteps())
+  if (OnlyInternalCycles && !Kinds.Space.system().hasInternalSteps())
     return std::nullopt;
-  return RunSearch(Space, Watchers, Limits).findEndlessRun(OnlyInternalCycles);
+  return RunSearch(Kinds, Watchers, Limits).findEndlessRun(OnlyInternalCycles);
 }

@@ -48,11 +48,12 @@ struct Destination {
 };
 
 /// A run with the fewest visible steps.
-FoundRun findRunTo(StateSpace &Space, ArrayRef<const Watcher *> Watchers,
+FoundRun findRunTo(const MoveKinds &Kinds, ArrayRef<const Watcher *> Watchers,
                    Destination Wanted, Budget &Limits);
 
 /// A fair run that never ends, and that every watcher accepts.
-FoundRun findEndlessRun(StateSpace &Space, ArrayRef<const Watcher *> Watchers,
+FoundRun findEndlessRun(const MoveKinds &Kinds,
+                        ArrayRef<const Watcher *> Watchers,
                         bool OnlyInternalCycles, Budget &Limits);
 
 } // namespace fvs

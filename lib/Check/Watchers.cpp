@@ -28,8 +28,10 @@ findWatched(const System &Sys, const RuleGroup &Group) {
   return Watched;
 }
 
-Expected<std::vector<Subject>>
-Subject::of(const System &Sys, const RuleGroup &Group, Budget &Limits) {
+Expected<std::vector<Subject>> Subject::of(const System &Sys,
+                                           const RuleGroup &Group,
+                                           Budget &Limits,
+                                           const GroupProducts &Built) {
   Module &M = Sys.module();
   auto Watched = findWatched(Sys, Group);
   if (!Watched)
@@ -69,7 +71,10 @@ Subject::of(const System &Sys, const RuleGroup &Group, Budget &Limits) {
       Whole.Fallible.push_back(cast<Rule>(R));
     }
   }
-  auto Together = lowerTogether(M, Group.Rules, Limits);
+  auto Known = Built.find({Group.Rules.begin(), Group.Rules.end()});
+  Expected<Graph> Together = Known != Built.end()
+                                 ? Known->second
+                                 : lowerTogether(M, Group.Rules, Limits);
   if (!Together)
     return Together.takeError();
   if (Error E = projectGhosts(M.Labels, *Together).moveInto(Whole.Meaning))

@@ -1,1 +1,1 @@
-add_fvs_library(FVSDraw FVSFormat)
+add_fvs_library(FVSDraw FVSCheck FVSFormat)

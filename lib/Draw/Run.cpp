@@ -1,7 +1,7 @@
 //===- Run.cpp - The run of a system that has a given trace ---------------===//
 //
-// A check's remarks say what each leg changed, so its run can be retraced.
-// Without them, a breadth-first search goes through pairs of a state and a
+// A check gives the path of its run.
+// Without that, a breadth-first search goes through pairs of a state and a
 // position in the trace. Queues can make those endless, so it looks for a cycle
 // each time that their number has doubled.
 //
@@ -9,6 +9,7 @@
 
 #include "fvs/Draw/Run.h"
 #include "fvs/Analysis/Components.h"
+#include "fvs/Check/Retrace.h"
 #include "fvs/Engine/Sampling.h"
 #include <deque>
 
@@ -41,8 +42,7 @@ private:
     return !T.Cycle.empty() || Wanted.Ends == Counterexample::Livelock;
   }
   bool isGoal(const State &S);
-  bool retraceLeg(Run &Found, size_t Number, StringRef Remark);
-  std::optional<Run> retrace(StateId Start);
+  std::optional<Run> retrace(ArrayRef<StateId> Starts);
   std::vector<StateId> pathTo(StateId Id) const;
   std::vector<StateId> findLasso() const;
   Run follow(ArrayRef<StateId> Path, bool IsComplete);
@@ -180,55 +180,22 @@ Run RunSearch::follow(ArrayRef<StateId> Path, bool IsComplete) {
   return Result;
 }
 
-/// Adds the leg that takes step \p Number, or an internal one for 0, on which
-/// explainRun() makes this remark after its opening words.
-bool RunSearch::retraceLeg(Run &Found, size_t Number, StringRef Remark) {
-  State Now = Found.before(Found.Legs.size());
-  size_t Stem = T.Prefix.size();
-  const Step *Next = !Number          ? nullptr
-                     : Number <= Stem ? &T.Prefix[Number - 1]
-                                      : &T.Cycle[Number - 1 - Stem];
-  for (const Successor &Made : Sys.successors(
-           Now, Next ? StepFilter::exactly(*Next) : StepFilter::internal())) {
-    if (Made.Fault || (Next && !fitsSignals(Made, *Next)))
-      continue;
-    std::string Text = Sys.describe(Made.To, &Now);
-    if (!Next && !Text.empty())
-      Text.insert(0, ": ");
-    if (!Next && Made.Taken.Ev)
-      Text.insert(0, " " + Made.Taken.str(Ctx));
-    if (Text == Remark) {
-      Found.Legs.push_back({Made, Number});
-      return true;
-    }
-  }
-  return false;
-}
-
-/// Nothing if the remarks are not those of a run from \p Start, as after an
+/// Nothing if the path is not that of a run with the trace's steps, as after an
 /// edit to the system.
-std::optional<Run> RunSearch::retrace(StateId Start) {
-  size_t Length = T.Prefix.size() + T.Cycle.size();
-  Run Found = {.Start = state(Start), .NumSteps = Length, .IsComplete = true};
-  for (size_t Index = 0; Index <= Length; ++Index) {
-    StringRef Change;
-    for (StringRef Remark : llvm::make_second_range(
-             llvm::make_range(Wanted.Remarks.equal_range(Index)))) {
-      if (Remark.consume_front("first: ")) {
-        if (Remark != Sys.describe(Found.Start))
-          return std::nullopt;
-      } else if (Remark.consume_front("after internal step") ||
-                 Remark.consume_front("then for ever, internal step")) {
-        if (!retraceLeg(Found, 0, Remark))
-          return std::nullopt;
-      } else if (!Remark.starts_with("now: ") &&
-                 !Remark.starts_with("matches '")) {
-        Change = Remark;
-      }
-    }
-    if (Index != Length && !retraceLeg(Found, Index + 1, Change))
+std::optional<Run> RunSearch::retrace(ArrayRef<StateId> Starts) {
+  if (Wanted.Path.empty() || Wanted.Path[0] >= Starts.size())
+    return std::nullopt;
+  Run Found = {.Start = state(Starts[Wanted.Path[0]]), .IsComplete = true};
+  for (size_t Position : llvm::drop_begin(Wanted.Path)) {
+    std::vector<Successor> Moves =
+        movesBefore(Sys, Found.before(Found.Legs.size()), T, Found.NumSteps);
+    if (Position >= Moves.size() || Moves[Position].Fault)
       return std::nullopt;
+    const Successor &Made = Moves[Position];
+    Found.Legs.push_back({Made, Made.isInternal() ? 0 : ++Found.NumSteps});
   }
+  if (Found.NumSteps != T.Prefix.size() + T.Cycle.size())
+    return std::nullopt;
   const State &Last = Found.before(Found.Legs.size());
   bool Ends =
       loops() ? llvm::any_of(llvm::seq(Found.Legs.size()),
@@ -244,17 +211,17 @@ Expected<Run> RunSearch::run() {
                         Sys.unit().Name + "' fit the trace");
     return Limits.check(Pairs.size(), "the search for the trace's run");
   };
+  std::vector<StateId> Starts;
   if (Error E = Sys.forEachStart([&](const Successor &Start) {
         if (!Start.Fault)
-          add(Start.To, 0, NoState);
+          Starts.push_back(add(Start.To, 0, NoState));
         return Check();
       }))
     return E;
   if (Pairs.empty())
     return Run();
-  for (StateId Id = 0; Id != Pairs.size(); ++Id)
-    if (std::optional<Run> Own = retrace(Id))
-      return *Own;
+  if (std::optional<Run> Own = retrace(Starts))
+    return *Own;
   StateId Furthest = 0;
   for (StateId Id = 0; Id != Pairs.size(); ++Id) {
     if (!loops() && Pairs[Id].Position == T.Prefix.size() && isGoal(state(Id)))

@@ -71,7 +71,7 @@ Expected<ExitCode> fvs::runCheck(Compilation &C, const CheckOptions &Options,
       return E;
   if (C.M.Units.empty())
     return inputError("the input has no rule and no system to check");
-  if (Error E = warnOfUndeterminedGhosts(C, Request.Rules))
+  if (Error E = warnOfUndeterminedGhosts(C, Request.Rules, &Request.Products))
     return E;
 
   Expected<ChartWriter> Charts = ChartWriter::create(Options.Chart);
@@ -87,7 +87,7 @@ Expected<ExitCode> fvs::runCheck(Compilation &C, const CheckOptions &Options,
       }))
     return E;
   ExitCode Code = Results.finish();
-  if (Error E = Charts->write())
+  if (Error E = Charts->write(C))
     return E;
   return Code;
 }

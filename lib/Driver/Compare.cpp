@@ -104,6 +104,7 @@ Error Comparison::load() {
     Second->Diags.report(std::move(E));
     return llvm::make_error<ReportedError>();
   }
+  llvm::append_range(C.Inputs, Second->Inputs);
   return importAlphabet(Second->M, C.M);
 }
 
@@ -303,11 +304,7 @@ void Comparison::printJSON(raw_ostream &OS, Verdict Result) {
     J.attribute("check", Options.IsInclusion ? "inclusion" : "equivalence");
     J.attribute("verdict", nameOf(Result));
     J.attribute("states", Searched);
-    if (!RestsOn.empty())
-      J.attributeObject("bounds", [&] {
-        for (auto [Name, Size] : RestsOn)
-          J.attribute(Name, Size);
-      });
+    addBounds(J, RestsOn);
     if (!Limit.empty())
       J.attribute("detail", llvm::json::fixUTF8(Limit));
     if (Shorter.Own)
@@ -323,11 +320,7 @@ void Comparison::printText(raw_ostream &OS, Verdict Result) {
   StringRef Traces = !WantsFinite     ? "infinite trace"
                      : !WantsInfinite ? "finite trace"
                                       : "trace";
-  std::string Sizes;
-  for (auto [Name, Size] : RestsOn)
-    Sizes +=
-        ((Sizes.empty() ? " (for " : ", ") + Name + " = " + Twine(Size)).str();
-  Sizes += Sizes.empty() ? "" : ")";
+  std::string Sizes = describeBounds(RestsOn);
   if (Result == Verdict::Holds && !Options.IsInclusion) {
     OS << A.Title << " and " << B.Title << " have the same " << Traces << 's'
        << Sizes << '\n';

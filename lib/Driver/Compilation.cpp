@@ -3,7 +3,9 @@
 #include "fvs/Driver/Compilation.h"
 #include "fvs/Analysis/RuleGroups.h"
 #include "fvs/IR/Composition.h"
+#include "fvs/Support/Output.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace fvs;
@@ -101,4 +103,24 @@ StringRef Compilation::stem() const {
     return "spec";
   StringRef Stem = llvm::sys::path::stem(Options.Files[0]);
   return Stem.empty() ? "spec" : Stem;
+}
+
+Error Compilation::checkOutput(StringRef Path) const {
+  namespace fs = llvm::sys::fs;
+  if (Path == "-" || !fs::is_regular_file(Path))
+    return Error::success();
+  for (const std::string &Input : Inputs)
+    if (Input != "-" && fs::equivalent(Input, Path))
+      return inputError("cannot write '" + Path + "': it is an input");
+  return Error::success();
+}
+
+Error Compilation::writeOutput(StringRef Path,
+                               function_ref<Error(raw_ostream &)> Write) const {
+  if (Error E = checkOutput(Path))
+    return E;
+  return writeFile(Path, [&](raw_ostream &OS) {
+    Error E = Write(OS);
+    return E ? std::move(E) : checkOutput(Path);
+  });
 }

@@ -3,6 +3,7 @@
 #include "fvs/Driver/Compile.h"
 #include "fvs/Driver/Load.h"
 #include "fvs/Driver/Monitor.h"
+#include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Tool.h"
 #include "fvs/Driver/VerifyDiagnostics.h"
 #include "fvs/IR/Verifier.h"
@@ -55,6 +56,23 @@ Error fvs::compileTo(Compilation &C, StringRef Target,
   }
   return compile(C, llvm::cantFail(Pipeline::parse(Passes)), *Chosen, Options,
                  OS);
+}
+
+Error fvs::runCompile(Compilation &C, const CompileOptions &Options,
+                      raw_ostream &OS) {
+  StringRef Output = Options.Emit.OutputPath;
+  if (!Options.Depfile.empty() && Output == "-")
+    return inputError("--depfile needs -o, which names what depends on them");
+  if (!Options.Peer.empty())
+    if (Error E = projectOnPeer(C, Options.Peer))
+      return E;
+  if (Error E = compileTo(C, Options.Target, Options.Emit, OS);
+      E || Options.Depfile.empty())
+    return E;
+  return C.writeOutput(Options.Depfile, [&](raw_ostream &Rule) {
+    printDependencies(C, Output, Rule);
+    return Error::success();
+  });
 }
 
 void fvs::printPasses(raw_ostream &OS) {
@@ -111,6 +129,7 @@ struct TestRun {
     ExitCode Worst = ExitCode::Holds;
     bool IsFirst = true;
     for (StringRef Path : Whole.Options.Files) {
+      Whole.Inputs.push_back(Path.str());
       Expected<StringRef> Text = Whole.Diags.loadText(Path);
       if (!Text)
         return Text.takeError();
@@ -122,6 +141,7 @@ struct TestRun {
             Path,
             C->Diags.addSource(llvm::MemoryBuffer::getMemBuffer(Chunk, Path))};
         ExitCode Code = runOne(*C, [&] { return loadSources(*C, Part); }, OS);
+        llvm::append_range(Whole.Inputs, C->Inputs);
         if (Worst == ExitCode::Holds)
           Worst = Code;
       }
@@ -157,7 +177,7 @@ ExitCode fvs::runOpt(const OptOptions &Options) {
     return Diagnostics().report(Whole.takeError());
   ExitCode Code = ExitCode::Holds;
   Expected<ExitCode> Written =
-      withOutput([&](raw_ostream &OS) -> Expected<ExitCode> {
+      withOutput(**Whole, [&](raw_ostream &OS) -> Expected<ExitCode> {
         if (Error E = TestRun{Options, Process}.run(**Whole, OS).moveInto(Code))
           return E;
         // A part that failed must not leave a file with the other parts.

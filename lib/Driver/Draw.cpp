@@ -3,9 +3,10 @@
 #include "fvs/Driver/Draw.h"
 #include "fvs/IR/ParseStep.h"
 #include "fvs/Monitor/Log.h"
+#include "fvs/Support/JSON.h"
+#include "fvs/Support/ParseJSON.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
 using namespace fvs;
@@ -75,12 +76,6 @@ static Error readSteps(Module &M, const llvm::json::Array *Texts, StringRef Row,
   return Error::success();
 }
 
-static Counterexample::Goal goalOfRule(StringRef Detail) {
-  return Detail.ends_with("ends here fails it")  ? Counterexample::End
-         : Detail.ends_with("livelock fails it") ? Counterexample::Livelock
-                                                 : Counterexample::Anywhere;
-}
-
 /// The first failure with a trace that --system and --rule allow. They are
 /// then set to what it is about.
 static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
@@ -94,7 +89,7 @@ static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
       continue;
     StringRef Row = Whole.ltrim().take_front();
     std::optional<llvm::json::Value> Parsed =
-        llvm::expectedToOptional(llvm::json::parse(Whole));
+        llvm::expectedToOptional(parseJSON(Whole));
     const llvm::json::Object *F = Parsed ? Parsed->getAsObject() : nullptr;
     if (!F || !F->getString("check"))
       return inputError(locationOf(Row), "expected a line of 'fvs check "
@@ -116,12 +111,14 @@ static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
         .Title =
             Name.empty() ? Check : (Twine(Check) + " " + Name + " fails").str(),
         .Detail = Get("detail"),
-        .Ends = llvm::StringSwitch<Counterexample::Goal>(Check)
+        .Ends = llvm::StringSwitch<Counterexample::Goal>(
+                    Check == "rule" ? Get("ends") : Check)
+                    .Case("stop", Counterexample::End)
                     .Case("deadlock", Counterexample::Deadlock)
                     .Case("livelock", Counterexample::Livelock)
                     .Case("error", Counterexample::Fault)
                     .Case("invariant", Counterexample::Invariant)
-                    .Default(goalOfRule(Get("detail"))),
+                    .Default(Counterexample::Anywhere),
         .InvariantName = Name};
     if (Error E =
             readSteps(C.M, Steps->getArray("prefix"), Row, Result.Steps.Prefix))
@@ -129,11 +126,9 @@ static Expected<Counterexample> readFindings(Compilation &C, StringRef Path) {
     if (Error E =
             readSteps(C.M, Steps->getArray("cycle"), Row, Result.Steps.Cycle))
       return E;
-    if (const llvm::json::Array *Remarks = F->getArray("remarks"))
-      for (const llvm::json::Value &Remark : *Remarks)
-        if (const llvm::json::Object *Fields = Remark.getAsObject())
-          Result.Remarks.emplace(Fields->getInteger("step").value_or(0),
-                                 Fields->getString("text").value_or(""));
+    if (const llvm::json::Array *Positions = F->getArray("path"))
+      for (const llvm::json::Value &Position : *Positions)
+        Result.Path.push_back(integerOf(Position).value_or(-1));
     C.Options.Systems = {Of};
     if (Check == "rule" && C.M.findUnit(Name))
       C.Options.Rules = {Name};
@@ -215,6 +210,7 @@ Error fvs::runDraw(Compilation &C, DrawOptions Options, raw_ostream &OS) {
   if (Options.Depth && Options.As == draw::View::Source)
     return inputError("--depth counts steps between states, so it cannot go "
                       "with --as source");
+  C.Inputs.insert(C.Inputs.end(), {Options.TracePath, Options.FindingsPath});
   Options.IsPairwise = C.Options.IsPairwise;
   draw::Picture P = {.Flow = Options.Flow};
   if (Error E = compose(C, Options, P))

@@ -71,6 +71,7 @@ void Loader::loadFile(StringRef Path, Location From, unsigned Depth) {
   if (Depth > MaxImportDepth)
     return C.Diags.error(From, "imports nest more than " +
                                    Twine(MaxImportDepth) + " files deep");
+  C.Inputs.push_back(Path.str());
   StringRef Kind = kindOf(Path, Depth);
   bool IsBulk = Kind.equals_insensitive("air") || automatonFormatOf(Kind);
   if (Expected<StringRef> Text = C.Diags.loadText(

@@ -147,12 +147,6 @@ void LogReport::printText(const LogFinding &F) {
   ++NumShown;
 }
 
-static void insert(llvm::BitVector &Keys, uint32_t Key) {
-  if (Key >= Keys.size())
-    Keys.resize(2 * Key + 1);
-  Keys.set(Key);
-}
-
 std::vector<const Unit *>
 LogReport::countTriggers(ArrayRef<const Unit *> Rules) {
   std::vector<const Unit *> Made;
@@ -174,9 +168,9 @@ void LogReport::add(const LogFinding &F) {
   if (F.K == LogFinding::Unknown)
     IsUndecided = true;
   else if (F.K != LogFinding::Pending || !Options.IsOpen)
-    insert(Failed, F.Key);
+    addKey(Failed, F.Key);
   if (F.K == LogFinding::Violated && F.Units[0]->Purpose == Role::Assumption)
-    insert(Excused, F.Key);
+    addKey(Excused, F.Key);
   bool IsShown = Options.ShowAll || Options.AsJSON;
   for (const Unit *U : F.Units) {
     Tally &Own = Tallies[U];
@@ -184,7 +178,7 @@ void LogReport::add(const LogFinding &F) {
     if (F.Key == LogFinding::AllKeys)
       Own.IsUnjudged = true;
     else
-      insert(Own.Flawed, F.Key);
+      addKey(Own.Flawed, F.Key);
     if (Options.AsJSON)
       printJSON(F, *U);
   }
@@ -301,6 +295,9 @@ freeSignalsOf(const Module &M, ArrayRef<const Unit *> Subjects) {
 
 Expected<ExitCode> fvs::monitorLog(Compilation &C, MonitorOptions Options,
                                    raw_ostream &OS) {
+  if (Options.Log.Path == "-" && llvm::is_contained(C.Options.Files, "-"))
+    return inputError("the rules and the log cannot both be standard input");
+  C.Inputs.push_back(Options.Log.Path);
   // Naming only rules leaves out the systems, and the other way round.
   std::vector<const Unit *> Rules, Systems;
   if (!C.Options.Rules.empty() || C.Options.Systems.empty())

@@ -169,7 +169,8 @@ static Error warnIfUndetermined(Compilation &C, const Graph &G) {
 }
 
 Error fvs::warnOfUndeterminedGhosts(Compilation &C,
-                                    ArrayRef<const Unit *> Rules) {
+                                    ArrayRef<const Unit *> Rules,
+                                    GroupProducts *Built) {
   for (const RuleGroup &Group : groupByGhosts(C.M, Rules)) {
     if (Group.FreeGhosts.empty())
       continue;
@@ -179,6 +180,8 @@ Error fvs::warnOfUndeterminedGhosts(Compilation &C,
     if (Error E =
             takeLimit(G ? warnIfUndetermined(C, *G) : G.takeError(), Ignored))
       return E;
+    if (Built && G)
+      (*Built)[{Group.Rules.begin(), Group.Rules.end()}] = std::move(*G);
   }
   return Error::success();
 }

@@ -3,7 +3,6 @@
 #include "fvs/Driver/Peers.h"
 #include "fvs/Check/CheckSystem.h"
 #include "fvs/Peers/Peers.h"
-#include "fvs/Support/Output.h"
 #include "llvm/Support/Path.h"
 
 using namespace fvs;
@@ -97,18 +96,18 @@ void ChartWriter::add(const Finding &F) {
     Found.push_back(F.Peers);
 }
 
-Error ChartWriter::write() const {
+Error ChartWriter::write(const Compilation &C) const {
   StringRef Extension = path::extension(Path);
   for (auto [Index, Facts] : llvm::enumerate(Found)) {
     const Chart &Run = *Facts->Run;
     std::string Name = Path.drop_back(Extension.size()).str() +
                        (Index ? "-" + std::to_string(Index + 1) : "") +
                        Extension.str();
-    if (Error E = writeFile(Name, [&](raw_ostream &OS) {
+    if (Error E = C.writeOutput(Name, [&](raw_ostream &OS) {
           isSVG(Path) ? Run.printSVG(OS) : Run.printMermaid(OS);
           return Error::success();
         }))
-      return inputError("cannot write the chart " + toString(std::move(E)));
+      return E;
   }
   return Error::success();
 }

@@ -53,6 +53,21 @@ void fvs::addTrace(llvm::json::OStream &J, Context &Ctx, const Trace &T) {
   AddSteps("cycle", T.Cycle);
 }
 
+std::string fvs::describeBounds(const Bounds &RestsOn) {
+  SmallVector<std::string> Sizes;
+  for (auto [Name, Size] : RestsOn)
+    Sizes.push_back((Name + " = " + Twine(Size)).str());
+  return Sizes.empty() ? "" : " (for " + llvm::join(Sizes, ", ") + ")";
+}
+
+void fvs::addBounds(llvm::json::OStream &J, const Bounds &RestsOn) {
+  if (!RestsOn.empty())
+    J.attributeObject("bounds", [&] {
+      for (auto [Name, Size] : RestsOn)
+        J.attribute(Name, Size);
+    });
+}
+
 void Report::printJSON(const Finding &F) {
   llvm::json::OStream J(OS);
   J.object([&] {
@@ -65,11 +80,7 @@ void Report::printJSON(const Finding &F) {
     if (F.IsWarning)
       J.attribute("warning", true);
     J.attribute("states", F.States);
-    if (!F.RestsOn.empty())
-      J.attributeObject("bounds", [&] {
-        for (auto [Name, Size] : F.RestsOn)
-          J.attribute(Name, Size);
-      });
+    addBounds(J, F.RestsOn);
     if (!F.Rules.empty())
       J.attribute("rules", llvm::json::Array(F.Rules));
     if (!F.Detail.empty())
@@ -83,6 +94,10 @@ void Report::printJSON(const Finding &F) {
         for (const auto &[Index, Text] : F.Remarks)
           J.value(llvm::json::Object{{"step", Index}, {"text", Text}});
       });
+    if (F.Ends != Ending::Open)
+      J.attribute("ends", F.Ends == Ending::Stop ? "stop" : "livelock");
+    if (!F.Path.empty())
+      J.attribute("path", llvm::json::Array(F.Path));
   });
   (OS << '\n').flush();
 }
@@ -104,13 +119,7 @@ static std::string verdictText(const Finding &F) {
                          : nameOf(F.Result).str();
   if (F.Peers)
     Text += " (" + F.Peers->summary() + ")";
-  llvm::ListSeparator Comma;
-  std::string Sizes;
-  for (auto [Name, Size] : F.RestsOn)
-    Sizes += (StringRef(Comma) + Name + " = " + Twine(Size)).str();
-  return Sizes.empty() || F.Result == Verdict::Unknown
-             ? Text
-             : Text + " (for " + Sizes + ")";
+  return F.Result == Verdict::Unknown ? Text : Text + describeBounds(F.RestsOn);
 }
 
 void Report::printTable() {

@@ -1,12 +1,12 @@
 //===- Test.cpp - The test command ----------------------------------------===//
 
 #include "fvs/Driver/Test.h"
+#include "TestPeer.h"
 #include "fvs/Driver/Peers.h"
 #include "fvs/Driver/Tool.h"
-#include "fvs/Support/Output.h"
 #include "fvs/Testing/Suite.h"
 #include "fvs/Testing/SuiteText.h"
-#include "llvm/Support/FileSystem.h"
+#include <malloc.h>
 
 using namespace fvs;
 using namespace fvs::testing;
@@ -317,20 +317,28 @@ static Error checkUsage(const Compilation &C, const TestOptions &Options) {
     return inputError("--online and --junit need --run");
   if (Options.IsOnline && !Options.Replay.empty())
     return inputError("--online and --replay exclude each other");
-  auto IsReport = [&](const std::string &Input) {
-    return llvm::sys::fs::equivalent(Input, Options.JUnit);
-  };
-  if (llvm::any_of(C.Options.Files, IsReport) || IsReport(Options.Replay))
-    return inputError("cannot write '" + Options.JUnit + "': it is an input");
-  return Error::success();
+  return C.checkOutput(Options.JUnit);
+}
+
+/// Lets each phase reuse the pages of the last, since fresh ones cost a third
+/// of the time.
+static void keepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
 }
 
 Expected<ExitCode> fvs::runTest(Compilation &C, const TestOptions &Options,
                                 raw_ostream &OS) {
   Session S{C, Options, OS, {Options.Command.value_or("")}};
   std::vector<const Unit *> Systems;
+  keepFreedMemory();
+  C.Inputs.push_back(Options.Replay);
   if (Error E = checkUsage(C, Options))
     return E;
+  if (!Options.Peer.empty())
+    if (Error E = putPeerUnderTest(C, Options.Peer))
+      return E;
   if (Error E = S.readTimeouts())
     return E;
   if (Error E = C.selectedRules().moveInto(S.Rules))
@@ -363,7 +371,7 @@ Expected<ExitCode> fvs::runTest(Compilation &C, const TestOptions &Options,
       break;
   }
   if (!Options.JUnit.empty())
-    if (Error E = writeFile(Options.JUnit, [&](raw_ostream &To) {
+    if (Error E = C.writeOutput(Options.JUnit, [&](raw_ostream &To) {
           S.JUnit.print(To);
           return Error::success();
         }))

@@ -1,7 +1,8 @@
 //===- TestPeer.cpp - Testing one peer of a protocol ----------------------===//
 
-#include "fvs/Driver/TestPeer.h"
+#include "TestPeer.h"
 #include "fvs/Driver/Peers.h"
+#include "fvs/IR/Composition.h"
 #include "fvs/Peers/Peers.h"
 
 using namespace fvs;
@@ -14,6 +15,22 @@ static bool seesEveryStep(const Peer &P, const Unit &U) {
          });
 }
 
+/// Replaces the one unit, a member of \p N, by a machine in which it runs with
+/// the others.
+static void addSurroundings(Compilation &C, const Network &N) {
+  const GuardedAutomaton *Alone =
+      C.M.Ctx.create(cast<GuardedAutomaton>(*C.M.Units[0]));
+  const GuardedAutomaton *Others = C.M.Ctx.create(surroundPeer(
+      C.M.Ctx, N, *Alone, {C.Options.IsPairwise, C.Options.QueueBound}));
+  auto Whole = std::make_unique<Composition>();
+  Whole->Name = Alone->Name;
+  Whole->Loc = Alone->Loc;
+  Whole->Root = {.K = Term::Synchronous,
+                 .Operands = {{.Target = Alone}, {.Target = Others}}};
+  Whole->deriveInterface(C.M.Symbols);
+  C.M.Units[0] = std::move(Whole);
+}
+
 Error fvs::putPeerUnderTest(Compilation &C, StringRef Name) {
   Expected<std::vector<const Unit *>> Systems = C.selectedSystems();
   if (!Systems)
@@ -21,6 +38,7 @@ Error fvs::putPeerUnderTest(Compilation &C, StringRef Name) {
   const Peer *P = C.M.Symbols.findPeer(Name.split('[').first.trim().trim('`'));
   Unit *U =
       Systems->size() == 1 ? C.M.findUnit(Systems->front()->Name) : nullptr;
+  const Network *N = U ? networkOf(*U) : nullptr;
   if (!P || !U || Name.contains('[') || !seesEveryStep(*P, *U)) {
     if (Error E = projectOnPeer(C, Name))
       return E;
@@ -35,5 +53,7 @@ Error fvs::putPeerUnderTest(Compilation &C, StringRef Name) {
     if (Ev->Sender.P == P)
       U->Shows.Observable.push_back(Ev);
   }
+  if (N)
+    addSurroundings(C, *N);
   return Error::success();
 }

@@ -8,7 +8,6 @@
 #include "fvs/Support/Output.h"
 #include "fvs/Support/Parallel.h"
 #include "llvm/Support/BuryPointer.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace fvs;
 namespace cl = llvm::cl;
@@ -181,38 +180,35 @@ Expected<std::unique_ptr<Compilation>> fvs::makeCompilation() {
 
 EmitOptions fvs::emitOptions() { return {Output, Namespace, Certify}; }
 
-Error fvs::writeOutput(StringRef Path,
-                       function_ref<Error(raw_ostream &)> Write) {
-  namespace fs = llvm::sys::fs;
-  for (const std::string &Input : *Files)
-    if (Path != "-" && fs::equivalent(Input, Path) &&
-        fs::is_regular_file(Input))
-      return inputError("cannot write '" + Path + "': it is an input");
-  return writeFile(Path, Write);
-}
-
 Expected<ExitCode>
-fvs::withOutput(function_ref<Expected<ExitCode>(raw_ostream &)> Job) {
+fvs::withOutput(const Compilation &C,
+                function_ref<Expected<ExitCode>(raw_ostream &)> Job) {
   ExitCode Code = ExitCode::Holds;
-  if (Error E = writeOutput(
+  if (Error E = C.writeOutput(
           Output, [&](raw_ostream &OS) { return Job(OS).moveInto(Code); }))
     return E;
   return Code;
 }
 
-ExitCode fvs::runOnFiles(Job Run, function_ref<void(Compilation &)> Prepare) {
+ExitCode fvs::runJob(Job Run, function_ref<Error(Compilation &)> Load) {
   Expected<std::unique_ptr<Compilation>> Made = makeCompilation();
   if (!Made)
     return Diagnostics().report(Made.takeError());
   Compilation &C = **Made;
   // Freeing it all just before the process ends would only cost time.
   llvm::BuryPointer(std::move(*Made));
-  if (Prepare)
-    Prepare(C);
-  if (Error E = loadFiles(C))
+  if (Error E = Load ? Load(C) : Error::success())
     return C.Diags.report(std::move(E));
   Expected<ExitCode> Code =
-      withOutput([&](raw_ostream &OS) { return Run(C, OS); });
+      withOutput(C, [&](raw_ostream &OS) { return Run(C, OS); });
   C.Limits.clearProgress();
   return Code ? *Code : C.Diags.report(Code.takeError());
+}
+
+ExitCode fvs::runOnFiles(Job Run, function_ref<void(Compilation &)> Prepare) {
+  return runJob(Run, [&](Compilation &C) {
+    if (Prepare)
+      Prepare(C);
+    return loadFiles(C);
+  });
 }

@@ -1,9 +1,8 @@
 //===- Chart.cpp - Charts, and how a verdict on peers is shown ------------===//
 
-#include "fvs/Peers/Peers.h"
+#include "fvs/Peers/Chart.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 
 using namespace fvs;
 using llvm::formatv;
@@ -164,57 +163,4 @@ void Chart::printSVG(raw_ostream &OS) const {
     Line(X(R->From), SentAt[R->Number - 1], X(R->To), Y(Rows.size()),
          "stroke='red' stroke-dasharray='5 4' marker-end='url(#tip)'");
   OS << "</svg>\n";
-}
-
-static StringRef networkName(QueueOptions Queues) {
-  return Queues.IsPairwise ? "p2p" : "mailbox";
-}
-
-std::string PeerFacts::summary() const {
-  return (Argument.empty() ? "" : "by " + Argument.str() + ", ") +
-         networkName(Queues).str() +
-         (Queues.Bound ? ", bound " + std::to_string(Queues.Bound) : "");
-}
-
-void PeerFacts::addTo(llvm::json::OStream &J) const {
-  if (!Argument.empty())
-    J.attribute("argument", Argument);
-  J.attribute("network", networkName(Queues));
-  if (Queues.Bound)
-    J.attribute("queue_bound", Queues.Bound);
-  if (!Conditions.empty())
-    J.attributeObject("conditions", [&] {
-      for (const Condition &C : Conditions)
-        J.attribute(C.Name, C.Holds);
-    });
-  auto Failed = llvm::make_filter_range(
-      Conditions, [](const Condition &C) { return C.Holds == false; });
-  if (!Failed.empty())
-    J.attributeObject("witnesses", [&] {
-      for (const Condition &C : Failed)
-        J.attribute(C.Name,
-                    llvm::json::Object{{"detail", C.Detail},
-                                       {"after", llvm::json::Array(C.After)}});
-    });
-  if (Run)
-    J.attributeArray("run", [&] {
-      for (const Chart::Row &R : Run->Rows)
-        J.value(Run->describe(R));
-    });
-}
-
-void PeerFacts::printDetails(raw_ostream &OS) const {
-  if (Run && !Run->Rows.empty())
-    Run->printText(OS << '\n', 4);
-  StringRef Before = "\n";
-  for (const Condition &C : Conditions) {
-    if (C.Holds != false)
-      continue;
-    std::string Name = C.Name.str();
-    std::replace(Name.begin(), Name.end(), '_', ' ');
-    OS << std::exchange(Before, "") << "  no " << Name << ": " << C.Detail;
-    if (!C.After.empty())
-      OS << " (after " << llvm::join(C.After, ", ") << ')';
-    OS << '\n';
-  }
 }

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "QueueSearch.h"
+#include "Findings.h"
 #include "fvs/Check/CheckSystem.h"
 #include "fvs/Transforms/Trim.h"
 
@@ -26,8 +26,6 @@ public:
   Error run();
 
 private:
-  using Decider = function_ref<Error(Finding &, PeerFacts &)>;
-  Expected<Finding> decide(CheckKind Kind, Decider Decide);
   Condition checkAutonomy() const;
   Error synchronizability(Finding &F, PeerFacts &Facts);
   Error deadlock(Finding &F, PeerFacts &Facts);
@@ -51,17 +49,6 @@ private:
 };
 
 } // namespace
-
-Expected<Finding> NetworkCheck::decide(CheckKind Kind, Decider Decide) {
-  Finding F = {.Kind = Kind, .System = U.Name.str()};
-  addBounds(M, U, F.RestsOn);
-  auto Facts = std::make_shared<PeerFacts>();
-  Facts->Queues.IsPairwise = Queues.IsPairwise;
-  F.Peers = Facts;
-  if (Error E = takeLimit(Decide(F, *Facts), F.Detail))
-    return E;
-  return F;
-}
 
 Condition NetworkCheck::checkAutonomy() const {
   for (const Member &Own : N.Members) {
@@ -135,25 +122,6 @@ bool NetworkCheck::readsState(ArrayRef<const Unit *> Rules) const {
   });
 }
 
-void fvs::drawWitness(Module &M, const LoweredNetwork &Lowered, Finding &F,
-                      PeerFacts &Facts) {
-  Post Mail(M.Ctx, Lowered.A->Peers->Members);
-  std::vector<RunStep> Run;
-  for (auto &[Origin, Taken] : F.Run) {
-    RunStep &S = Run.emplace_back(RunStep{Lowered.Actions[Origin]});
-    if (S.K == PeerAction::Lose)
-      S.What = Taken.Args[0];
-    else if (S.K == PeerAction::Send || S.K == PeerAction::Own)
-      S.What = *Mail.letter(Taken);
-  }
-  Facts.Run = drawRun(M, Mail, Lowered.Wires, Run, F.CycleLength);
-  std::erase_if(F.Remarks, [](const auto &Remark) {
-    return !StringRef(Remark.second).starts_with("matches ");
-  });
-  if (F.Kind == CheckKind::Deadlock)
-    F.Detail += describeUnread(*Facts.Run);
-}
-
 Error NetworkCheck::checkLowered(const CheckRequest &Part, bool IsRendezvous,
                                  function_ref<bool(const Finding &)> Wanted) {
   QueueOptions Options = Queues;
@@ -209,8 +177,9 @@ Error NetworkCheck::run() {
   bool KnowsDeadlock = false;
   // An assumption may excuse a deadlock, and only the model checker knows it.
   if (Request.wants(CheckKind::Deadlock) && Assumed.empty()) {
-    Expected<Finding> F = decide(
-        CheckKind::Deadlock, [&](auto &...Args) { return deadlock(Args...); });
+    Expected<Finding> F =
+        decide(M, U, CheckKind::Deadlock, Queues,
+               [&](auto &...Args) { return deadlock(Args...); });
     if (!F)
       return F.takeError();
     // Where a step meets an error, the model checker knows what still holds.
@@ -223,7 +192,7 @@ Error NetworkCheck::run() {
   if (Request.Only == CheckKind::Realizability)
     return Error::success();
   Expected<Finding> F =
-      decide(CheckKind::Synchronizability,
+      decide(M, U, CheckKind::Synchronizability, Queues,
              [&](auto &...Args) { return synchronizability(Args...); });
   if (!F)
     return F.takeError();

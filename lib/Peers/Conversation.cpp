@@ -28,6 +28,13 @@ SmallVector<unsigned, 2> peers::routingArguments(const Event &Ev) {
   return Found;
 }
 
+const Expr *peers::isMemberAt(Context &Ctx, const Endpoint &End, Value Index) {
+  ExprBuilder B(Ctx);
+  return End.Index ? B.test(Expr::Equal,
+                            {End.Index, B.constant(End.Index->Ty, Index)})
+                   : nullptr;
+}
+
 std::optional<unsigned> Post::member(const Endpoint &End, const Step &S) {
   if (!End.P)
     return NoMember;

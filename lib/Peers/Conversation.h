@@ -25,6 +25,10 @@ struct Message {
 /// The parameters that say which members of families are at the ends of \p Ev.
 SmallVector<unsigned, 2> routingArguments(const Event &Ev);
 
+/// Whether a step has the member \p Index of a family at \p End; null if that
+/// is a single peer.
+const Expr *isMemberAt(Context &Ctx, const Endpoint &End, Value Index);
+
 /// Numbers the messages, and the members at their ends.
 class Post {
 public:

@@ -36,22 +36,18 @@ Machine::Machine(unsigned Who, Post &Mail, const Wiring &Wires, const Graph &G)
 Machine::Machine(unsigned Who, Post &Mail, const Wiring &Wires, Module &M)
     : Mail(Mail), Wires(Wires) {
   const GuardedAutomaton &Body = *Mail.Members[Who].Body;
-  for (Half *H : {&Receives, &Others}) {
-    H->A = std::make_unique<GuardedAutomaton>(Body);
-    llvm::erase_if(H->A->Transitions, [&](const Transition &T) {
-      return T.IsReceive != (H == &Receives);
-    });
-    H->Sys = llvm::cantFail(System::create(M, *H->A));
+  Receives.A = std::make_unique<GuardedAutomaton>(Body);
+  std::vector<Transition> All = std::exchange(Receives.A->Transitions, {});
+  Others.A = std::make_unique<GuardedAutomaton>(*Receives.A);
+  for (Transition &T : All) {
+    // A member of a family takes only the steps that are routed from it.
+    if (T.Ev && !T.IsReceive && T.Ev->Sender.Index)
+      T.Guard = ExprBuilder(M.Ctx).conjunction(
+          {isMemberAt(M.Ctx, T.Ev->Sender, Mail.Members[Who].Index), T.Guard});
+    (T.IsReceive ? Receives : Others).A->Transitions.push_back(std::move(T));
   }
-  // A member of a family takes only the steps that are routed from it.
-  ExprBuilder B(M.Ctx);
-  for (Transition &T : Others.A->Transitions)
-    if (const Expr *Index = T.Ev ? T.Ev->Sender.Index : nullptr)
-      T.Guard = B.conjunction(
-          {B.test(Expr::Equal,
-                  {Index, B.constant(Index->Ty, Mail.Members[Who].Index)}),
-           T.Guard});
-  Others.Sys = llvm::cantFail(System::create(M, *Others.A));
+  for (Half *H : {&Receives, &Others})
+    H->Sys = llvm::cantFail(System::create(M, *H->A));
 
   ReadsAt.resize(Body.States.size());
   for (auto [Index, Q] : llvm::enumerate(Wires.Queues))

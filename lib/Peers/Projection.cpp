@@ -289,10 +289,7 @@ fvs::isolatePeer(Module &M, const Network &N, StringRef Name) {
     const Endpoint &End =
         std::exchange(T.IsReceive, false) ? T.Ev->Receiver : T.Ev->Sender;
     if (End.Index)
-      T.Guard = B.conjunction(
-          {B.test(Expr::Equal,
-                  {End.Index, B.constant(End.Index->Ty, Own.Index)}),
-           T.Guard});
+      T.Guard = B.conjunction({isMemberAt(M.Ctx, End, Own.Index), T.Guard});
   }
   for (const Event *Ev : M.Symbols.events())
     if (llvm::any_of(A->Transitions, [&](auto &T) { return T.Ev == Ev; }))

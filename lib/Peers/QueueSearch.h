@@ -57,19 +57,6 @@ Expected<SearchResult> searchQueues(Ensemble &All, Goal Wanted,
                                     const Graph &Allowed, unsigned Bound,
                                     Budget &Limits);
 
-/// The last \p CycleLength steps of \p Run repeat for ever.
-Chart drawRun(const Module &M, const Post &Mail, const Wiring &Wires,
-              ArrayRef<RunStep> Run, size_t CycleLength = 0);
-
-/// Gives \p F and \p Facts the verdict, the witness and the chart of \p Found.
-/// \p Detail says what its run shows.
-void reportSearch(const Module &M, const Ensemble &All,
-                  const SearchResult &Found, const Twine &Detail, Finding &F,
-                  PeerFacts &Facts);
-
-/// As in "; B has not read ask(1), stop"; empty if the queues are.
-std::string describeUnread(const Chart &C);
-
 } // namespace fvs::peers
 
 #endif // FVS_LIB_PEERS_QUEUESEARCH_H

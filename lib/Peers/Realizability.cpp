@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "QueueSearch.h"
+#include "Findings.h"
 
 using namespace fvs;
 using namespace fvs::peers;
@@ -46,8 +46,8 @@ static StringRef describe(SearchResult::Kind K) {
   }
 }
 
-static Error decide(Module &M, const Unit &U, QueueOptions Queues,
-                    Budget &Limits, Finding &F, PeerFacts &Facts) {
+static Error realize(Module &M, const Unit &U, QueueOptions Queues,
+                     Budget &Limits, Finding &F, PeerFacts &Facts) {
   if (const auto *A = dyn_cast<GuardedAutomaton>(&U); A && hasData(*A))
     if (Error E = checkSkeleton(M, *A, Limits, Facts.Conditions))
       return E;
@@ -85,12 +85,8 @@ static Error decide(Module &M, const Unit &U, QueueOptions Queues,
 
 Expected<Finding> fvs::checkRealizability(Module &M, const Unit &U,
                                           QueueOptions Queues, Budget &Limits) {
-  Finding F = {.Kind = CheckKind::Realizability, .System = U.Name.str()};
-  addBounds(M, U, F.RestsOn);
-  auto Facts = std::make_shared<PeerFacts>();
-  Facts->Queues.IsPairwise = Queues.IsPairwise;
-  F.Peers = Facts;
-  if (Error E = takeLimit(decide(M, U, Queues, Limits, F, *Facts), F.Detail))
-    return E;
-  return F;
+  return decide(M, U, CheckKind::Realizability, Queues,
+                [&](Finding &F, PeerFacts &Facts) {
+                  return realize(M, U, Queues, Limits, F, Facts);
+                });
 }

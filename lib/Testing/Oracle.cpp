@@ -170,12 +170,17 @@ bool Oracle::owesEvent(Position At) {
 
 bool Oracle::forbids(Position At, StepId Id) {
   const Step &Wanted = Steps[Id];
+  auto Sends = [&](const Unit *U) {
+    return llvm::is_contained(U->Shows.Observable, Wanted.Ev);
+  };
+  bool HasSender = llvm::any_of(modelsOf(Sys.unit()), Sends);
   return llvm::all_of(states(At), [&](const State &S) {
     bool IsJudged = false, IsAllowed = false;
     forEachOperand(Sys, S, [&](System &Operand, StateView &View) {
       // A flat automaton may be a rule, or what a pass has made of a slice.
       const Unit &U = Operand.unit();
-      if (isa<Automaton>(U) || !llvm::is_contained(U.Shows.Offers, Wanted.Ev))
+      if (isa<Automaton>(U) || (HasSender && !Sends(&U)) ||
+          !llvm::is_contained(U.Shows.Offers, Wanted.Ev))
         return;
       IsJudged = true;
       Operand.forEachMove(

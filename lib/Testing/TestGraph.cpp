@@ -2,6 +2,7 @@
 
 #include "fvs/Testing/TestGraph.h"
 #include "fvs/Engine/StateSpace.h"
+#include "fvs/IR/Composition.h"
 #include "llvm/ADT/DenseSet.h"
 #include <numeric>
 
@@ -33,6 +34,11 @@ StringRef StepTable::text(StepId Id) {
 bool testing::neverStops(const Unit &U) {
   if (const auto *Flat = dyn_cast<Automaton>(&U))
     return Flat->G.finalStates().none();
+  if (const auto *Whole = dyn_cast<Composition>(&U))
+    return Whole->Root.K == Term::Synchronous &&
+           llvm::any_of(Whole->Root.Operands, [](const Term &T) {
+             return T.Target && T.Target->isSystem() && neverStops(*T.Target);
+           });
   const auto *Guarded = dyn_cast<GuardedAutomaton>(&U);
   return Guarded && llvm::none_of(Guarded->States,
                                   [](auto &Control) { return Control.Final; });

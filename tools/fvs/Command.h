@@ -23,6 +23,15 @@ public:
   ExitCode (*Run)();
 };
 
+/// The modifier of an option that belongs to one command.
+struct OptionOf {
+  Command &Owner;
+  void apply(llvm::cl::Option &O) const {
+    O.addCategory(toolOptions());
+    O.addSubCommand(Owner);
+  }
+};
+
 } // namespace fvs
 
 #endif // FVS_TOOLS_FVS_COMMAND_H

@@ -2,7 +2,6 @@
 
 #include "fvs/Driver/Monitor.h"
 #include "Command.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace fvs;
 namespace cl = llvm::cl;
@@ -14,8 +13,7 @@ static Command Monitor("monitor", "Check a log against the rules and systems",
 template <typename Option> struct MonitorOption : Option {
   template <typename... Modifiers>
   MonitorOption(StringRef Name, StringRef Help, const Modifiers &...Rest)
-      : Option(Name, cl::desc(Help), cl::sub(Monitor), cl::cat(toolOptions()),
-               Rest...) {}
+      : Option(Name, cl::desc(Help), OptionOf{Monitor}, Rest...) {}
 };
 using Text = MonitorOption<cl::opt<std::string>>;
 using Texts = MonitorOption<cl::list<std::string>>;
@@ -58,11 +56,6 @@ static Error splitPairs(const Texts &Option,
 }
 
 static Expected<ExitCode> monitor(Compilation &C, raw_ostream &OS) {
-  if (Path == "-" && llvm::is_contained(C.Options.Files, "-"))
-    return inputError("the rules and the log cannot both be standard input");
-  if (llvm::sys::fs::is_regular_file(Path) &&
-      llvm::sys::fs::equivalent(Path, emitOptions().OutputPath))
-    return inputError("cannot write '" + Twine(Path) + "': it is the log");
   LogOptions Log{Path, Format, Key, EventColumn, NoHeader, IgnoreUnknown};
   if (Error E = llvm::joinErrors(splitPairs(Columns, Log.Columns),
                                  splitPairs(Defaults, Log.Defaults)))

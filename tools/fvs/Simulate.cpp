@@ -13,19 +13,19 @@ static Command Simulate("simulate", "Walk through a system, step by step", run);
 static cl::opt<std::string>
     After("after", cl::value_desc("steps"),
           cl::desc("List the steps that can follow these, and exit"),
-          cl::sub(Simulate), cl::cat(toolOptions()));
+          OptionOf{Simulate});
 static cl::opt<std::string> As("as", cl::value_desc("peer"),
                                cl::desc("Play this peer against your steps"),
-                               cl::sub(Simulate), cl::cat(toolOptions()));
+                               OptionOf{Simulate});
 static cl::list<std::string> Sets("set", cl::value_desc("variable=value"),
                                   cl::desc("Start with this value"),
-                                  cl::sub(Simulate), cl::cat(toolOptions()));
+                                  OptionOf{Simulate});
 static cl::opt<unsigned> Seed("seed", cl::value_desc("n"),
                               cl::desc("Let the peer choose at random"),
-                              cl::sub(Simulate), cl::cat(toolOptions()));
+                              OptionOf{Simulate});
 static cl::opt<bool>
     AsJSON("json", cl::desc("With --after, print one JSON object a line"),
-           cl::sub(Simulate), cl::cat(toolOptions()));
+           OptionOf{Simulate});
 
 static ExitCode run() {
   SimulateOptions Options = {.Peer = As,

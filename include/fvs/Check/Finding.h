@@ -4,6 +4,8 @@
 #define FVS_CHECK_FINDING_H
 
 #include "fvs/Analysis/RuleGroups.h"
+#include "fvs/IR/Graph.h"
+#include <map>
 
 namespace fvs {
 
@@ -24,6 +26,9 @@ enum class CheckKind : uint8_t {
   Realizability,
   Synchronizability
 };
+
+/// What a run that fails a rule does after the last step of its witness.
+enum class Ending : uint8_t { Open, Stop, Livelock };
 
 struct Finding {
   CheckKind Kind = CheckKind::Rule;
@@ -51,12 +56,20 @@ struct Finding {
   /// of its transition. The last CycleLength of them repeat.
   std::vector<std::pair<unsigned, Step>> Run;
   size_t CycleLength = 0;
+  /// Tells that run from others with the same witness. It has the position of
+  /// the start among the system's, and then that of each move among those that
+  /// are internal or take the witness's next step. It may be empty.
+  std::vector<size_t> Path;
+  Ending Ends = Ending::Open;
   /// For a verdict about peers: how it was reached, and its chart.
   std::shared_ptr<const PeerFacts> Peers;
 };
 
 /// Takes each finding as soon as it is known.
 using FindingSink = function_ref<void(const Finding &)>;
+
+/// What lowerTogether() gave for the rules of some groups.
+using GroupProducts = std::map<std::vector<const Unit *>, Graph>;
 
 /// What `fvs check` is asked about.
 struct CheckRequest {
@@ -66,6 +79,8 @@ struct CheckRequest {
   std::vector<const Unit *> Rules;
   std::vector<const Unit *> Systems;
   std::optional<CheckKind> Only;
+  /// Those that have been built already.
+  GroupProducts Products;
 
   bool wants(CheckKind K) const { return !Only || Only == K; }
 };

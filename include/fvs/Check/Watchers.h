@@ -3,6 +3,7 @@
 #ifndef FVS_CHECK_WATCHERS_H
 #define FVS_CHECK_WATCHERS_H
 
+#include "fvs/Check/Finding.h"
 #include "fvs/Engine/System.h"
 #include "fvs/Transforms/LowerRule.h"
 
@@ -22,8 +23,10 @@ struct Watcher {
 /// One instance of a rule, or else a whole group that free ghosts link.
 class Subject {
 public:
-  static Expected<std::vector<Subject>>
-  of(const System &Sys, const RuleGroup &Group, Budget &Limits);
+  static Expected<std::vector<Subject>> of(const System &Sys,
+                                           const RuleGroup &Group,
+                                           Budget &Limits,
+                                           const GroupProducts &Built = {});
 
   enum Kind : uint8_t {
     /// Has a path for each prefix that does not violate it, and accepts the

@@ -10,7 +10,6 @@
 
 #include "fvs/Engine/System.h"
 #include "fvs/Support/Budget.h"
-#include <map>
 
 namespace fvs::draw {
 
@@ -23,8 +22,8 @@ struct Counterexample {
   Goal Ends = Anywhere;
   /// The one that is false, for an Invariant.
   std::string InvariantName;
-  /// Finding::Remarks, which tell the check's own run from others.
-  std::multimap<size_t, std::string> Remarks;
+  /// Finding::Path, or empty.
+  std::vector<size_t> Path;
 };
 
 struct Run {
@@ -46,7 +45,7 @@ struct Run {
   }
 };
 
-/// The run that the remarks of \p Wanted describe; or else a shortest run with
+/// The run on the path of \p Wanted; or else a shortest run with
 /// its steps; or else one with the longest prefix of them.
 Expected<Run> findRun(System &Sys, const Counterexample &Wanted,
                       Budget &Limits);

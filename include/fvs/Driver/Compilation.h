@@ -36,6 +36,8 @@ struct Compilation {
   /// The units that dropUnselected() kept for their own sake, if it dropped
   /// any.
   std::vector<StringRef> Requested;
+  /// Every file that is read, imports and logs included.
+  std::vector<std::string> Inputs;
 
   /// Every rule and assumption.
   std::vector<const Unit *> allRules() const;
@@ -50,6 +52,12 @@ struct Compilation {
 
   /// The stem of the first file's name, which names what joins several units.
   StringRef stem() const;
+
+  /// Fails if \p Path is one of the Inputs.
+  Error checkOutput(StringRef Path) const;
+  /// writeFile(), but never over an input, even one that \p Write adds.
+  Error writeOutput(StringRef Path,
+                    function_ref<Error(raw_ostream &)> Write) const;
 };
 
 } // namespace fvs

@@ -19,6 +19,14 @@ void prepareFor(Compilation &C, StringRef Target);
 Error compileTo(Compilation &C, StringRef Target, const EmitOptions &Options,
                 raw_ostream &OS);
 
+/// What `fvs compile` does. Peer and Depfile may be empty.
+struct CompileOptions {
+  std::string Target, Peer, Depfile;
+  EmitOptions Emit;
+};
+Error runCompile(Compilation &C, const CompileOptions &Options,
+                 raw_ostream &OS);
+
 /// What fvs-opt does, for the files on the command line.
 struct OptOptions {
   std::string Passes, Emit;

@@ -3,6 +3,7 @@
 #ifndef FVS_DRIVER_PASS_H
 #define FVS_DRIVER_PASS_H
 
+#include "fvs/Check/Finding.h"
 #include "fvs/Driver/Compilation.h"
 
 namespace fvs {
@@ -45,7 +46,9 @@ ArrayRef<Pass> allPasses();
 Error lowerTo(Compilation &C, Form Wanted);
 
 /// Warns of each free ghost of \p Rules that the past does not determine.
-Error warnOfUndeterminedGhosts(Compilation &C, ArrayRef<const Unit *> Rules);
+/// \p Built may get the products that this needs.
+Error warnOfUndeterminedGhosts(Compilation &C, ArrayRef<const Unit *> Rules,
+                               GroupProducts *Built = nullptr);
 
 class Pipeline {
 public:

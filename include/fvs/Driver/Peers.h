@@ -31,7 +31,7 @@ public:
   /// An empty \p Path writes nothing.
   static Expected<ChartWriter> create(StringRef Path);
   void add(const Finding &F);
-  Error write() const;
+  Error write(const Compilation &C) const;
 
 private:
   StringRef Path;

@@ -24,6 +24,11 @@ void printTrace(raw_ostream &OS, Context &Ctx, const Trace &T,
 /// Adds "prefix" and "cycle" to the object that \p J is writing.
 void addTrace(llvm::json::OStream &J, Context &Ctx, const Trace &T);
 
+/// As in " (for Order = 2)"; empty if there are none.
+std::string describeBounds(const Bounds &RestsOn);
+/// Adds "bounds" to the object that \p J is writing, if there are any.
+void addBounds(llvm::json::OStream &J, const Bounds &RestsOn);
+
 class Report {
 public:
   Report(Context &Ctx, raw_ostream &OS, bool AsJSON)

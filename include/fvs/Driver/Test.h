@@ -11,6 +11,8 @@ struct TestOptions {
   bool IsShort = false, IsPairwise = false;
   /// By default, for a model that declares a hyperstate.
   std::optional<bool> ByHyperstates;
+  /// The peer to test, in place of the whole system; may be empty.
+  std::string Peer;
   /// The file of tests to take instead of generating them; may be empty.
   std::string Replay;
   /// The program to run the tests against; without it they are only printed.

@@ -27,10 +27,8 @@ std::optional<double> parseSeconds(StringRef Text);
 /// Runs \p Job with the stream for results. The file that -o names appears
 /// only if Job gives an exit code and no error.
 Expected<ExitCode>
-withOutput(function_ref<Expected<ExitCode>(raw_ostream &)> Job);
-
-/// writeFile(), but never over one of the inputs.
-Error writeOutput(StringRef Path, function_ref<Error(raw_ostream &)> Write);
+withOutput(const Compilation &C,
+           function_ref<Expected<ExitCode>(raw_ostream &)> Job);
 
 /// The outcome of a job that has no verdict.
 inline Expected<ExitCode> holdsUnless(Error E) {
@@ -39,9 +37,14 @@ inline Expected<ExitCode> holdsUnless(Error E) {
   return ExitCode::Holds;
 }
 
-/// Loads the files on the command line, runs \p Job, and reports any error.
-/// \p Prepare may adjust the compilation before anything is loaded.
 using Job = function_ref<Expected<ExitCode>(Compilation &, raw_ostream &)>;
+
+/// Makes a compilation, calls \p Load if there is one, runs \p Run, and reports
+/// any error.
+ExitCode runJob(Job Run, function_ref<Error(Compilation &)> Load = {});
+
+/// The same on the files of the command line. \p Prepare may adjust the
+/// compilation before anything is loaded.
 ExitCode runOnFiles(Job Run, function_ref<void(Compilation &)> Prepare = {});
 
 } // namespace fvs

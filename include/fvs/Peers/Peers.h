@@ -77,6 +77,13 @@ Expected<const Network &> projectPeers(Module &M, const Unit &U, Budget &Limits,
 Expected<std::unique_ptr<GuardedAutomaton>>
 isolatePeer(Module &M, const Network &N, StringRef Name);
 
+/// The other members of \p N, as \p Alone sees them, which isolatePeer() has
+/// made. They allow the receives of the messages that they can have sent it,
+/// and every other step of it. \p Queues needs a Bound.
+GuardedAutomaton surroundPeer(Context &Ctx, const Network &N,
+                              const GuardedAutomaton &Alone,
+                              QueueOptions Queues);
+
 /// Writes a .ga file with the peers of each of \p Systems.
 Error writeProjections(Module &M, ArrayRef<const Unit *> Systems,
                        Budget &Limits, raw_ostream &OS);

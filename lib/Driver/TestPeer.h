@@ -1,7 +1,7 @@
 //===- TestPeer.h - Testing one peer of a protocol ------------------------===//
 
-#ifndef FVS_DRIVER_TESTPEER_H
-#define FVS_DRIVER_TESTPEER_H
+#ifndef FVS_LIB_DRIVER_TESTPEER_H
+#define FVS_LIB_DRIVER_TESTPEER_H
 
 #include "fvs/Driver/Compilation.h"
 
@@ -13,4 +13,4 @@ Error putPeerUnderTest(Compilation &C, StringRef Name);
 
 } // namespace fvs
 
-#endif // FVS_DRIVER_TESTPEER_H
+#endif // FVS_LIB_DRIVER_TESTPEER_H
