@@ -36,6 +36,8 @@ for feature, program in {
     "dpkg": "dpkg-deb",
     "fish": "fish",
     "gcc": "g++",
+    "git": "git",
+    "ninja": "ninja",
     "openfst": "fstequivalent",
     "pvs": "proveit",
     "spin": "spin",

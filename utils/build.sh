@@ -20,7 +20,7 @@ targets=(fvs fvs-opt)
 case $job in
   build | demo) ;;
   package) packages+=(dpkg-dev) ;;
-  test) packages+=("${oracles[@]}" fish zsh) targets=(all) ;;
+  test) packages+=("${oracles[@]}" fish git zsh) targets=(all) ;;
   lint) packages+=(clang-format-19 clang-tidy-19 flake8 git mypy) ;;
   bench) packages+=("${oracles[@]}" foma libsimdjson-dev mawk mona ragel rumur time) ;;
   *) echo "usage: $0 [demo | package | test | lint | bench [SUITE...]]" >&2; exit 2 ;;
