@@ -104,9 +104,10 @@ Error Checker::askAbout(const RuleGroup &Group) {
                           Reason))
     return E;
   StringRef Name = Group.Rules[0]->Name;
-  const Question &Faults = ask(CheckKind::Error, Name, [this, &J](Question &Q) {
-    return examineFaults(Q, J);
-  });
+  const Question &Faults =
+      ask(CheckKind::Error, Name, [this, &J, Reason](Question &Q) {
+        return Reason.empty() ? examineFaults(Q, J) : limitError(Reason);
+      });
   if (Request.wants(CheckKind::Rule)) {
     Question &Q = ask(CheckKind::Rule, Name, [this, &J, &Faults](Question &Q) {
       return examineRule(Q, J, Faults);
@@ -228,8 +229,10 @@ void Checker::conclude(Question &Q) {
 
 void Checker::report(Question &Q) {
   bool Fails = Q.F.Result == Verdict::Fails;
+  // Under --only, no rule's verdict tells that its errors were not looked for.
+  bool IsOmitted = Request.Only == CheckKind::Error && !Q.Doubt.empty();
   if (std::exchange(Q.IsReported, true) || !Request.wants(Q.F.Kind) ||
-      (!Fails && !isWanted(Request, Q.F)))
+      (!Fails && !IsOmitted && !isWanted(Request, Q.F)))
     return;
   if (Q.F.Kind == CheckKind::Consistency && !Fails && !Request.Only &&
       Assumptions.empty())
