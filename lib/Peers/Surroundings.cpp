@@ -23,13 +23,21 @@ public:
   GuardedAutomaton build();
 
 private:
-  bool hasOneQueue(unsigned Member) const;
+  /// The control states in which a member only reads its one queue, and those
+  /// in which it only takes unseen steps of its own.
+  struct Urgency {
+    llvm::BitVector Reads, Acts;
+  };
+
+  bool hasOneQueue(unsigned Other) const;
   bool isSentByPeer(const Event &Ev) const { return Ev.Sender.P == Me.P; }
   GuardedAutomaton makeStub();
   GuardedAutomaton sendAtOnce(GuardedAutomaton Body);
   void relabel(Transition &T, const Event *New);
-  void hide(Transition &T, unsigned Member);
-  const Expr *isBusy(unsigned Member);
+  void hide(Transition &T, unsigned Other);
+  Urgency urgencyOf(unsigned Other) const;
+  const Expr *canMove(unsigned Other, const llvm::BitVector &From);
+  void addPriorities(GuardedAutomaton &A, const LoweredNetwork &Lowered);
   void addGone(GuardedAutomaton &A);
 
   Context &Ctx;
@@ -68,9 +76,9 @@ Surroundings::Surroundings(Context &Ctx, const Network &N,
              });
 }
 
-bool Surroundings::hasOneQueue(unsigned Member) const {
+bool Surroundings::hasOneQueue(unsigned Other) const {
   return llvm::count_if(Wires.Queues, [&](const Wiring::Queue &Q) {
-           return Q.Ends.To == Member;
+           return Q.Ends.To == Other;
          }) == 1;
 }
 
@@ -120,9 +128,9 @@ void Surroundings::relabel(Transition &T, const Event *New) {
   });
 }
 
-void Surroundings::hide(Transition &T, unsigned Member) {
+void Surroundings::hide(Transition &T, unsigned Other) {
   if (!T.Ev || !T.Ev->IsInternal) {
-    const Event *&Own = Hidden[{Member, T.Ev}];
+    const Event *&Own = Hidden[{Other, T.Ev}];
     if (!Own) {
       Event Copy = T.Ev ? *T.Ev : Event{.Name = "internal"};
       Copy.IsInternal = true;
@@ -130,28 +138,60 @@ void Surroundings::hide(Transition &T, unsigned Member) {
     }
     relabel(T, Own);
   }
-  Unseen[Member].insert(T.Ev);
+  Unseen[Other].insert(T.Ev);
 }
 
-/// Whether \p Member has a step that one more message in its queue could not
-/// change. It takes that first, which keeps the queue short.
-const Expr *Surroundings::isBusy(unsigned Member) {
-  const GuardedAutomaton &Body = *Rest.Members[Member].Body;
+Surroundings::Urgency Surroundings::urgencyOf(unsigned Other) const {
+  const GuardedAutomaton &Body = *Rest.Members[Other].Body;
   size_t Size = Body.States.size();
-  llvm::BitVector Acts(Size), Receives(Size), Shows(Size);
+  llvm::BitVector Reads(Size), Acts(Size), Shows(Size);
   for (const Transition &T : Body.Transitions)
-    (T.IsReceive ? Receives : Direct.contains(T.Ev) ? Shows : Acts).set(T.From);
-  const Variable *Control = Rest.Members[Member].Control;
-  bool ReadsOne = hasOneQueue(Member);
+    (T.IsReceive ? Reads : Direct.contains(T.Ev) ? Shows : Acts).set(T.From);
+  Urgency Only = {Reads, Acts};
+  Only.Reads.reset(Acts).reset(Shows);
+  Only.Acts.reset(Reads).reset(Shows);
+  if (!hasOneQueue(Other))
+    Only.Reads.reset();
+  return Only;
+}
+
+/// Whether \p Other is in one of the states \p From, and has an unseen step.
+const Expr *Surroundings::canMove(unsigned Other, const llvm::BitVector &From) {
+  const Variable *Control = Rest.Members[Other].Control;
   SmallVector<const Expr *> States = {B.boolean(false)}, Steps = States;
-  for (StateId S = 0; S != Size; ++S)
-    if (!Shows[S] && (Acts[S] ? !Receives[S] : ReadsOne))
-      States.push_back(
-          B.test(Expr::Equal, {B.read(Control), B.constant(Control->Ty, S)}));
-  for (const Event *Ev : Unseen[Member])
+  for (StateId S : From.set_bits())
+    States.push_back(
+        B.test(Expr::Equal, {B.read(Control), B.constant(Control->Ty, S)}));
+  for (const Event *Ev : Unseen[Other])
     Steps.push_back(B.isEvent(Ev));
   return B.conjunction({B.test(Expr::Or, States),
                         B.test(Expr::Enabled, B.test(Expr::Or, Steps))});
+}
+
+/// Leaves out orders of unseen steps that the peer cannot tell apart. A member
+/// that can only read does so first. One that can only act does so before the
+/// peer adds to its queue.
+void Surroundings::addPriorities(GuardedAutomaton &A,
+                                 const LoweredNetwork &Lowered) {
+  std::vector<Urgency> Urgent;
+  SmallVector<const Expr *> Readers, Actors;
+  for (unsigned Other = 0; Other != Rest.Members.size(); ++Other) {
+    Urgent.push_back(urgencyOf(Other));
+    Readers.push_back(canMove(Other, Urgent.back().Reads));
+    Actors.push_back(canMove(Other, Urgent.back().Acts));
+  }
+  const Expr *NoneReads = B.test(Expr::Not, B.test(Expr::Or, Readers));
+  for (auto [T, Action, Source] :
+       llvm::zip_equal(A.Transitions, Lowered.Actions, Lowered.Sources)) {
+    if (!Source || Urgent[Action.Who].Reads[Source->From])
+      continue;
+    T.Guard = B.conjunction({T.Guard, NoneReads});
+    if (Action.Who == Who && Action.K == PeerAction::Send)
+      T.Guard = B.conjunction(
+          {T.Guard,
+           B.test(Expr::Not,
+                  Actors[Lowered.Wires.Queues[Action.Queue].Ends.To])});
+  }
 }
 
 /// A program does not wait for room in a queue. So at any of its steps the
@@ -187,12 +227,7 @@ GuardedAutomaton Surroundings::build() {
       T.Ev = Message;
     else if (Action.Who != NoMember)
       hide(T, Action.Who);
-  for (auto [T, Action] : llvm::zip_equal(A.Transitions, Lowered.Actions))
-    if (Action.Who == Who && Action.K == PeerAction::Send)
-      T.Guard = B.conjunction(
-          {T.Guard,
-           B.test(Expr::Not,
-                  isBusy(Lowered.Wires.Queues[Action.Queue].Ends.To))});
+  addPriorities(A, Lowered);
   // The one step without an event stops a search at the bound on queues.
   llvm::erase_if(A.Transitions, [&](const Transition &T) {
     return !T.Ev ||
