@@ -105,7 +105,8 @@ bool Numbering::findRanges() {
       }
     for (unsigned Earlier : Before[C]) {
       Sources[C].append(Sources[Earlier]);
-      if ((Work += Sources[Earlier].size()) > MostWork)
+      Work += Sources[Earlier].size();
+      if (Work > MostWork)
         return false;
     }
     merge(Sources[C]);
