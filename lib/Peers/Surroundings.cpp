@@ -200,6 +200,7 @@ void Surroundings::addGone(GuardedAutomaton &A) {
   A.States = {{.Name = "running", .IsStart = true, .Final = B.boolean(true)},
               {.Name = "gone", .Final = B.boolean(true)}};
   std::vector<Stmt> Clear;
+  Clear.reserve(A.Variables.size());
   for (const StateVariable &V : A.Variables)
     Clear.push_back({Stmt::Assign, A.Loc, B.read(V.Var),
                      B.constant(V.Var->Ty, Ctx.defaultValue(*V.Var->Ty))});
