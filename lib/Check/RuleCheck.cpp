@@ -78,19 +78,16 @@ private:
 static constexpr uint64_t MostInstances = 1 << 18;
 
 /// A `forall` that cannot be listed has its own error, and counts for nothing.
-static uint64_t countInstances(Context &Ctx, const Unit &U) {
-  uint64_t Count = 1;
-  if (const auto *R = dyn_cast<Rule>(&U))
-    for (const Variable *Param : R->Params)
-      Count = llvm::SaturatingMultiply(
-          Count, Ctx.countValues(*Param->Ty).value_or(UINT64_MAX));
+static uint64_t instancesOf(Context &Ctx, const Unit &U) {
+  const auto *R = dyn_cast<Rule>(&U);
+  uint64_t Count = R ? countInstances(Ctx, R->Params) : 1;
   return Count > Context::MaxListedValues ? 0 : Count;
 }
 
 Expected<Instances> RuleChecker::lower(const Unit &U, Goal Wanted,
                                        std::optional<Failure> *Fault) {
   if (NumInstances > MostInstances &&
-      countInstances(M.Ctx, U) > MostInstances / Request.AllRules.size())
+      instancesOf(M.Ctx, U) > MostInstances / Request.AllRules.size())
     return limitError("a `forall` has too many values: the rules have " +
                       Twine(NumInstances) + " instances, and the limit is " +
                       Twine(MostInstances) + "; narrow its type");
@@ -344,7 +341,7 @@ Error RuleChecker::check(CheckKind Kind, StringRef Name,
 
 Error RuleChecker::run() {
   for (const Unit *U : Request.AllRules)
-    NumInstances += countInstances(M.Ctx, *U);
+    NumInstances += instancesOf(M.Ctx, *U);
   for (const Unit *U : Request.AllRules) {
     CheckedRule &R = All.emplace_back(CheckedRule{U});
     if (Error E = takeLimit(

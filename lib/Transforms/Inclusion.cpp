@@ -3,6 +3,7 @@
 #include "fvs/Transforms/Inclusion.h"
 #include "Refine.h"
 #include "Subsets.h"
+#include "fvs/Analysis/EdgeMatcher.h"
 #include "fvs/Analysis/Emptiness.h"
 #include "fvs/Analysis/Properties.h"
 #include "fvs/Transforms/Degeneralize.h"

@@ -1,6 +1,7 @@
 //===- Product.cpp - Intersection and union of graphs ---------------------===//
 
 #include "fvs/Transforms/Product.h"
+#include "fvs/Analysis/EdgeMatcher.h"
 #include "fvs/Analysis/LetterClasses.h"
 #include "fvs/IR/Letters.h"
 #include "fvs/Transforms/Degeneralize.h"

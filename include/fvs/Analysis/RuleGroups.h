@@ -20,11 +20,6 @@ struct RuleGroup {
 std::vector<RuleGroup> groupByGhosts(const Module &M,
                                      ArrayRef<const Unit *> Rules);
 
-/// The opaque types that \p U depends on, with their declared sizes: a search
-/// says nothing of runs that need more values.
-using Bounds = std::map<StringRef, uint64_t>;
-void addBounds(const Module &M, const Unit &U, Bounds &Result);
-
 } // namespace fvs
 
 #endif // FVS_ANALYSIS_RULEGROUPS_H

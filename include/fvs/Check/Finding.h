@@ -3,6 +3,7 @@
 #ifndef FVS_CHECK_FINDING_H
 #define FVS_CHECK_FINDING_H
 
+#include "fvs/Analysis/Bounds.h"
 #include "fvs/Analysis/RuleGroups.h"
 #include "fvs/IR/Graph.h"
 #include <map>

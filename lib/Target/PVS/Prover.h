@@ -5,6 +5,7 @@
 
 #include "StateGraph.h"
 #include "Syntax.h"
+#include "fvs/Analysis/Bounds.h"
 #include "fvs/Analysis/RuleGroups.h"
 #include "fvs/Target/PVS/PVS.h"
 

@@ -36,7 +36,6 @@ public:
 
 private:
   Label only(Moment At) { return Printer.moments(At, At); }
-  uint64_t countInstances(ArrayRef<const Variable *> Params) const;
   View viewOf(ArrayRef<const Unit *> Rules);
   Expected<Graph> liftRuns(Graph G, const View &V);
   Expected<Graph> liftPrefixes(Graph G, const View &V, bool Violating);

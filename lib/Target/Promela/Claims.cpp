@@ -80,7 +80,7 @@ Error Builder::addExamples(const Unit &System) {
     auto Claim = [&]() -> Error {
       if (!E.IsValid)
         return claim("invalid_" + E.Name, Subject, NeverClaim::Refutes, AddAll);
-      if (countInstances(E.Params) > Data::MostValues)
+      if (countInstances(M.Ctx, E.Params) > Data::MostValues)
         return claim("valid_" + E.Name, Subject, NeverClaim::Confirms,
                      [] { return limitError("it has too many instances"); });
       return forEachBinding(M.Ctx, E.Params, [&](ArrayRef<Binding> Bindings) {

@@ -13,14 +13,6 @@ using namespace fvs::promela;
 /// Each is a branch of the claim, and gcc takes minutes for more.
 static constexpr uint64_t MostInstances = 4096;
 
-uint64_t Builder::countInstances(ArrayRef<const Variable *> Params) const {
-  uint64_t Count = 1;
-  for (const Variable *Param : Params)
-    Count = llvm::SaturatingMultiply(
-        Count, M.Ctx.countValues(*Param->Ty).value_or(UINT64_MAX));
-  return Count;
-}
-
 View Builder::viewOf(ArrayRef<const Unit *> Rules) {
   Label Own = P.hasInternalSteps() ? Internal : FalseLabel;
   Label Changed = FalseLabel;
@@ -155,7 +147,7 @@ Expected<std::vector<Graph>> Builder::lower(const RuleGroup &Group,
   };
   const auto *R = dyn_cast<Rule>(Group.Rules[0]);
   if (R && Group.FreeGhosts.empty()) {
-    if (countInstances(R->Params) > MostInstances)
+    if (countInstances(M.Ctx, R->Params) > MostInstances)
       return limitError("'" + R->Name + "' has more than " +
                         Twine(MostInstances) + " instances; narrow its types");
     if (Error E =
