@@ -4,6 +4,7 @@
 #define FVS_LIB_TARGET_PVS_ALLOWANCE_H
 
 #include "fvs/Support/Budget.h"
+#include "fvs/Support/Error.h"
 
 namespace fvs::pvs {
 

@@ -35,20 +35,24 @@ bool pvs::excusesNoPrefix(const Rule &R) {
   });
 }
 
+bool pvs::movesOnOtherSteps(Model &Sys, const Rule &R) {
+  return llvm::any_of(R.signals(), [&](const Signal *S) {
+    return llvm::any_of(S->Clauses, [&](const GhostClause &Clause) {
+      return !Logic::isFalse(Sys.L.atEvent(Clause.When, nullptr));
+    });
+  });
+}
+
 bool pvs::hasPositions(Model &Sys, const Unit &U) {
   const auto *R = dyn_cast<Rule>(&U);
-  if (!R)
-    return false;
-  bool ReadsState = R->reads(Signal::Derived);
-  for (const Signal *S : R->signals()) {
-    if (S->K == Signal::DefinedGhost && !Sys.definition(*S))
-      return false;
-    for (const GhostClause &Clause : S->Clauses)
-      if (ReadsState && Sys.HasInternalSteps &&
-          !Logic::isFalse(Sys.L.atEvent(Clause.When, nullptr)))
-        return false;
-  }
-  return true;
+  return R &&
+         llvm::none_of(R->signals(),
+                       [&](const Signal *S) {
+                         return S->K == Signal::DefinedGhost &&
+                                !Sys.definition(*S);
+                       }) &&
+         !(R->reads(Signal::Derived) && Sys.HasInternalSteps &&
+           movesOnOtherSteps(Sys, *R));
 }
 
 bool pvs::readsUnknown(Model &Sys, const Rule &R) {
@@ -81,8 +85,7 @@ Assumptions::Assumptions(Prover &P) : P(P) {
       if (!llvm::is_contained(Signals, S))
         Signals.push_back(S);
     RuleNaming N = A.adapt(RT.naming({}));
-    Texts Head = namesOf(P.Text, RT.Free, /*WithTypes=*/true);
-    Head.insert(Head.begin(), "r: Run");
+    Texts Head = runAnd(P.Text, RT.Free, /*WithTypes=*/true);
     std::string Each =
         A.IsEndless
             ? RT.applied(RT.Name, N)
@@ -92,27 +95,19 @@ Assumptions::Assumptions(Prover &P) : P(P) {
                               A.IsEndless ? "infinite?(r) IMPLIES " : "",
                               RT.everyInstance(N, {}, {}, Each)));
   }
-  Texts Head = namesOf(P.Text, Signals, /*WithTypes=*/true), Each;
-  Head.insert(Head.begin(), "r: Run");
+  Texts Head = runAnd(P.Text, Signals, /*WithTypes=*/true), Each;
   for (const Assumption &A : Stated)
     Each.push_back(premise(A));
   P.Definitions.declare(
       cat("assumed?", arguments(Head), ": bool = ", allOf(Each)));
 }
 
-static std::string ofRun(Syntax &Text, StringRef Predicate,
-                         ArrayRef<const Signal *> Signals) {
-  Texts Args = namesOf(Text, Signals);
-  Args.insert(Args.begin(), "r");
-  return cat(Predicate, arguments(Args));
-}
-
 std::string Assumptions::premise() const {
-  return Stated.empty() ? "" : ofRun(P.Text, "assumed?", Signals);
+  return Stated.empty() ? "" : "assumed?" + arguments(runAnd(P.Text, Signals));
 }
 
 std::string Assumptions::premise(const Assumption &A) const {
-  return ofRun(P.Text, A.Name, A.RT.Free);
+  return A.Name + arguments(runAnd(P.Text, A.RT.Free));
 }
 
 /// Gives whether the instances that it adds are all that there are.

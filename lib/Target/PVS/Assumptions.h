@@ -8,6 +8,9 @@
 
 namespace fvs::pvs {
 
+/// Whether a step with no event can change a ghost of \p R. In a theory, only
+/// events do.
+bool movesOnOtherSteps(Model &Sys, const Rule &R);
 /// Whether the rule \p U can be stated over the positions of a run.
 bool hasPositions(Model &Sys, const Unit &U);
 /// Whether \p R reads a free ghost, or a signal of another system.

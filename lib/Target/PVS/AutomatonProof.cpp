@@ -9,7 +9,7 @@
 
 #include "GraphProof.h"
 #include "Violations.h"
-#include "fvs/Support/Error.h"
+#include "fvs/Analysis/Emptiness.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
@@ -349,15 +349,16 @@ std::optional<std::string> AutomatonProof::exhibit(Trace &Steps) {
 std::optional<Attempt> pvs::attemptByAutomaton(Prover &P,
                                                ArrayRef<std::string> Subjects,
                                                const Offence &Wanted,
+                                               ArrayRef<const Unit *> Excuses,
                                                std::string &Reason) {
-  Expected<Violations> A = Violations::of(P, Wanted);
+  Expected<Violations> A = Violations::of(P, Wanted, Excuses);
   if (!A) {
     Reason = llvm::toString(A.takeError());
     return std::nullopt;
   }
   AutomatonProof Proof(P, *A, Subjects[0]);
   Texts Assumed;
-  for (const Unit *U : P.Assumptions)
+  for (const Unit *U : Excuses)
     Assumed.push_back(U->Name.str());
   Attempt Result = {
       cat("FORALL (r: Run): path?(r) IMPLIES NOT ", Proof.Predicate, "(r)"),
@@ -384,7 +385,7 @@ bool pvs::proveByAutomaton(Prover &P, CheckKind Kind,
                            ArrayRef<std::string> Subjects,
                            const Offence &Wanted, std::string &Reason) {
   std::optional<Attempt> Found =
-      attemptByAutomaton(P, Subjects, Wanted, Reason);
+      attemptByAutomaton(P, Subjects, Wanted, P.Assumptions, Reason);
   if (!Found)
     return false;
   for (const std::string &Name : Subjects) {

@@ -15,7 +15,7 @@ Setting::Setting(Prover &P, const Assumptions &Assumed, const RuleText &RT)
 Breach::Breach(const Setting &In, RuleText::Part Broken, Runs Among,
                ArrayRef<Promised> Kept, bool IsFair)
     : In(In), P(In.P), RT(In.RT), Clause(std::move(Broken)), Among(Among),
-      Read(P), Match(Read, {&RT, &Clause, In.Args}) {
+      Read(P, In.Steady), Match(Read, {&RT, &Clause, In.Args}) {
   Model &Sys = P.Sys;
   if (Sys.canFail())
     IsError = Read.atom(Sys.L.next(Sys.isError()), "error?(t)");

@@ -11,6 +11,7 @@
 
 #include "Matcher.h"
 #include "Promise.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace fvs::pvs {
 
@@ -34,6 +35,7 @@ struct Setting {
   std::vector<const Expr *> Args;
   /// The free signals of the rule and of the assumptions.
   std::vector<const Signal *> Signals;
+  SteadySignals Steady;
 };
 
 class Breach {

@@ -12,6 +12,9 @@
 using namespace fvs;
 using namespace fvs::pvs;
 
+/// Each such signal doubles the searches.
+static constexpr size_t MaxSteady = 4;
+
 namespace fvs::pvs {
 class Counterexample {
 public:
@@ -23,6 +26,8 @@ public:
 
   /// The values of the rule's parameters, once a lasso is found.
   std::vector<const Expr *> Args;
+  /// The signals to which it cannot give values step by step.
+  ArrayRef<const Signal *> loose() const { return Read.loose(); }
 
 private:
   std::string place(StringRef At) const {
@@ -31,7 +36,7 @@ private:
   size_t recurrence(const Formula &F) const;
   bool find();
   void addLeaf(const Formula &Leaf, function_ref<bool(size_t)> Holds);
-  int addMark(const Observer &O, StringRef Function, StringRef Name);
+  int placeMark(const Observer &O, StringRef Function, StringRef Name);
   bool defineSignals(Theory &T);
   bool provePath();
   void proveMoments(Theory &T);
@@ -95,8 +100,8 @@ void Counterexample::addLeaf(const Formula &Leaf,
 }
 
 /// Gives the position at which `Function(Name)` turns true, or -1.
-int Counterexample::addMark(const Observer &O, StringRef Function,
-                            StringRef Name) {
+int Counterexample::placeMark(const Observer &O, StringRef Function,
+                              StringRef Name) {
   unsigned Leaf = Words.now(cat(Function, "(", Name, ")")).Number;
   size_t Bit = llvm::find_if(O.Bits,
                              [&](const Observer::Bit &Each) {
@@ -118,7 +123,7 @@ bool Counterexample::find() {
   std::optional<Observer> O =
       B.observe(Unused, B.allPromises(), /*ForCounterexample=*/true);
   // A guess must stand for values that the signals can really have.
-  if (!O || B.FaultAtom || !Read.hasOnlyCells() ||
+  if (!O || B.FaultAtom || !Read.loose().empty() ||
       (!O->Guesses.empty() && !P.Sys.Restrictions.empty()))
     return false;
   G = StateGraph::exact(P.Sys, Read.question(RT.R.Params));
@@ -140,9 +145,9 @@ bool Counterexample::find() {
             [&](size_t K) { return Lasso.Links[K].Guessed >> I & 1; });
 
   for (PointId X : B.Clause.Antecedent.Points)
-    N.Points[X] = cat(addMark(*O, "passed", N.Points[X]));
+    N.Points[X] = cat(placeMark(*O, "passed", N.Points[X]));
   for (const Settling &S : B.Settlings)
-    Marks.push_back(addMark(*O, "reached", S.Mark));
+    Marks.push_back(placeMark(*O, "reached", S.Mark));
   if (RT.Changed)
     N.Closing = cat(Marks[0]);
   for (auto [I, Param] : llvm::enumerate(RT.R.Params)) {
@@ -158,7 +163,9 @@ bool Counterexample::find() {
 bool Counterexample::defineSignals(Theory &T) {
   for (const Signal *S : In.Signals) {
     std::string Type = typeOf(P.Text, *S);
-    std::string Body = P.Text.value(*S->Ty, P.Sys.M.Ctx.defaultValue(*S->Ty));
+    std::string Body = P.Text.value(
+        *S->Ty, In.Steady.contains(S) ? In.Steady.at(S)
+                                      : P.Sys.M.Ctx.defaultValue(*S->Ty));
     Texts Params = {"n: nat"};
     for (auto [I, Param] : llvm::enumerate(S->Params))
       Params.push_back(cat("w_", I, ": ", P.Text.type(*Param->Ty)));
@@ -222,7 +229,11 @@ void Counterexample::proveMoments(Theory &T) {
     Closed.push_back(Readings::guessName(Guess));
     T.lemma(Sensing.emplace_back(cat("sensing_", Guess)),
             "FORALL n: " + Words.print(Law.F),
-            cat("(then (skolem 1 \"n\") ", Law.Script, ")"));
+            cat("(then (skolem 1 \"n\") ",
+                In.Steady.empty() ? ""
+                                  : "(install-rewrites :defs ! :exclude "
+                                    "(\"place\" \"successors\")) ",
+                Law.Script, ")"));
   }
   T.table("moment", "k", "pred[nat]", Moments);
   auto Bounds = use({"place_bounds"}, {cat(Loop), "n", "size"});
@@ -252,10 +263,6 @@ void Counterexample::proveTimeline() {
   for (const RuleText::LabelText &Label : RT.Labels)
     if (!Label.Test->isTrue())
       Closed.push_back(Label.Name);
-  for (const Matcher &Each : Assumed)
-    for (const RuleText::LabelText &Label : Each.Of.RT->Labels)
-      if (!Label.Test->isTrue() && !llvm::is_contained(Closed, Label.Name))
-        Closed.push_back(Label.Name);
   auto At = [&](const std::string &Position) {
     return cat(use({"timely"}, {Position}),
                "(replace*) (install-rewrites :defs ! :exclude (",
@@ -437,8 +444,7 @@ bool Counterexample::exhibit(const Prover::Subject &About) {
                  RT.Parts.size() == 1 ? "" : cat("(expand \"", RT.Name, "\") "),
                  "(bddsimp) (assert))))");
 
-  Texts Instance = namesOf(P.Text, In.Signals);
-  Instance.insert(Instance.begin(), "r");
+  Texts Instance = runAnd(P.Text, In.Signals);
   llvm::append_range(Instance, N.Params);
   if (RT.Changed)
     Instance.push_back(N.Closing);
@@ -457,9 +463,46 @@ bool Counterexample::exhibit(const Prover::Subject &About) {
                  "(skolem -1 \"r\") ", step("inst -2", Instance),
                  Prover::cite(TimelineName, {"r"}, "matched"),
                  "(expand \"assumed?\") ", Script));
-  if (Read.cells().empty())
+  if (Read.sensed().empty())
     Failed.Witness = Steps;
   return true;
+}
+
+/// The first or the last value of \p T, or one far out.
+static Value extremeOf(Context &Ctx, const Type &T, bool IsHigh) {
+  constexpr Value Far = 1 << 30;
+  if (T.isInteger())
+    return T.K == Type::Int ? (IsHigh ? Far : -Far) : IsHigh ? T.High : T.Low;
+  return IsHigh && Ctx.countValues(T).value_or(UINT64_MAX) <= MaxDomain
+             ? Ctx.allValues(T).back()
+             : Ctx.defaultValue(T);
+}
+
+/// Tries \p In, and then what would let it give the free signals values.
+static bool search(const Setting &In, const RuleText::Part &Clause,
+                   const Prover::Subject &About, Runs Among,
+                   ArrayRef<Promised> Kept) {
+  Prover::Checkpoint Before = In.P.checkpoint();
+  Counterexample First(In, Clause, Among, Kept);
+  if (First.exhibit(About))
+    return true;
+  In.P.rollBack(Before);
+  Setting Next = In;
+  // With values for the parameters, it is known which signals are the same.
+  if (!First.Args.empty() && In.Args == In.RT.Reads && !In.Signals.empty()) {
+    Next.Args = First.Args;
+    return search(Next, Clause, About, Among, Kept);
+  }
+  if (First.loose().empty())
+    return false;
+  for (bool IsHigh : {false, true}) {
+    Next.Steady[First.loose()[0]] =
+        extremeOf(In.P.Sys.M.Ctx, *First.loose()[0]->Ty, IsHigh);
+    if (In.Steady.size() < MaxSteady &&
+        search(Next, Clause, About, Among, Kept))
+      return true;
+  }
+  return false;
 }
 
 /// At the closing step of a rule with a defined ghost, free signals keep their
@@ -474,27 +517,15 @@ bool pvs::refute(const Setting &In, const RuleText::Part &Clause,
   auto Try = [&](Runs Kind) {
     std::optional<std::vector<Promised>> Kept =
         In.Assumed.everyInstance(/*OnInfinite=*/Kind == Runs::Infinite);
-    if (!Kept)
-      return false;
-    Prover::Checkpoint Before = P.checkpoint();
-    Counterexample First(In, Clause, Kind, *Kept);
-    if (First.exhibit(About))
-      return true;
-    P.rollBack(Before);
-    // With values for the parameters, it is known which signals are the same.
-    Setting Fixed = In;
-    Fixed.Args = First.Args;
-    if (!Fixed.Args.empty() && !In.Signals.empty() &&
-        Counterexample(Fixed, Clause, Kind, *Kept).exhibit(About))
-      return true;
-    P.rollBack(Before);
-    return false;
+    return Kept && search(In, Clause, About, Kind, *Kept);
   };
   if (P.Sys.LacksFairness)
     return false;
   bool MayEnd = !holdsSignalsAtEnd(In.RT) &&
-                llvm::none_of(In.Assumed.Stated, [](const Assumption &A) {
-                  return holdsSignalsAtEnd(A.RT);
+                llvm::none_of(In.Assumed.Stated, [&](const Assumption &A) {
+                  // A padded trace would keep such a ghost still.
+                  return holdsSignalsAtEnd(A.RT) ||
+                         (!A.IsEndless && movesOnOtherSteps(P.Sys, A.RT.R));
                 });
   if (Among != Runs::All || (MayEnd && P.Assumptions.empty()))
     return (MayEnd || Among == Runs::Infinite) && Try(Among);

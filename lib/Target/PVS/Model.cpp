@@ -34,6 +34,14 @@ StateId Model::errorPlace() {
   return ErrorPlace = Places.size();
 }
 
+const Expr *Model::byEvent(const Expr *Test) {
+  const Expr *Whole = L.atEvent(Test, nullptr);
+  for (const Event *Ev : M.Symbols.events())
+    if (mentions(Test, [&](const Expr &E) { return E.Ev == Ev; }))
+      Whole = L.choice(L.isEvent(Ev), L.atEvent(Test, Ev), Whole);
+  return Whole;
+}
+
 const Expr *Model::isAt(StateId S) {
   Expr *At = L.make(Expr::At, M.Ctx.boolType());
   At->Imm = S;

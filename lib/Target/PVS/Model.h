@@ -13,6 +13,7 @@
 #include "Logic.h"
 #include "fvs/IR/Automaton.h"
 #include "fvs/IR/Module.h"
+#include <map>
 #include <set>
 
 namespace fvs::pvs {
@@ -66,6 +67,8 @@ public:
   /// \p E over the variables alone: defined signals and ghosts are spelled
   /// out, and each Enabled has an Ev, with that event's arguments as operands.
   const Expr *lower(const Expr *E);
+  /// \p Test, so that it reads an argument only at a step that has it.
+  const Expr *byEvent(const Expr *Test);
   const Expr *isAt(StateId S);
   const Expr *isError();
   /// That the step is in no trace.

@@ -17,6 +17,7 @@ using namespace fvs::pvs;
 
 static constexpr char Library[] =
 #include "Library.inc"
+#include "System.inc"
     ;
 
 static constexpr char WatcherLibrary[] =

@@ -1,7 +1,7 @@
 //===- Promise.cpp - Observing that a run keeps an assumption -------------===//
 
 #include "Promise.h"
-#include "llvm/ADT/StringExtras.h"
+#include <array>
 
 using namespace fvs;
 using namespace fvs::pvs;

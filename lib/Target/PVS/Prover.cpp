@@ -22,7 +22,7 @@ Prover::Prover(Model &Sys, const CheckRequest &Request, PVSOptions Options,
 
 std::string Prover::declare(const Subject &S, StringRef Name, StringRef Kind,
                             StringRef Formula) {
-  std::string Own = Formulas.global(Name);
+  std::string Own = Formulas.global(cat(Name, isLemmaName(Name) ? "_" : ""));
   Theorems.back().comment(S.Remark);
   Theorems.back().declare(cat(Own, ": ", Kind, "\n  ", Formula));
   return Own;

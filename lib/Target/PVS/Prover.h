@@ -121,15 +121,17 @@ struct Attempt {
   Bounds RestsOn;
 };
 
-/// Writes the automaton of the paths that commit \p Wanted and that no
-/// assumption excuses, and a proof if it finds one. \p Reason says why there is
-/// no automaton, or no proof.
+/// Writes the automaton of the paths that commit \p Wanted and that none
+/// of \p Assumed excuses, and a proof if it finds one. \p Reason says why there
+/// is no automaton, or no proof.
 std::optional<Attempt> attemptByAutomaton(Prover &P,
                                           ArrayRef<std::string> Subjects,
                                           const Offence &Wanted,
+                                          ArrayRef<const Unit *> Assumed,
                                           std::string &Reason);
 
-/// States that for each of \p Subjects; gives false if there is no automaton.
+/// States that, with every assumption, for each of \p Subjects. Gives false if
+/// there is no automaton.
 bool proveByAutomaton(Prover &P, CheckKind Kind, ArrayRef<std::string> Subjects,
                       const Offence &Wanted, std::string &Reason);
 

@@ -2,13 +2,16 @@
 
 #include "Readings.h"
 #include "fvs/Engine/Evaluator.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace fvs;
 using namespace fvs::pvs;
 
-static constexpr unsigned MaxTestsInLabel = 6, MaxGuesses = 64;
+static constexpr unsigned MaxTestsInLabel = 6, MaxKnownArguments = 3,
+                          MaxGuesses = 64;
 
-Readings::Readings(Prover &P) : P(P) {
+Readings::Readings(Prover &P, SteadySignals Steady)
+    : P(P), Steady(std::move(Steady)) {
   Logic &L = P.Sys.L;
   IsEvent = atom(L.negate(P.Sys.isInternal()), "NOT internal?(e)");
   IsStopped = atom(L.isEvent(P.Sys.Stopped), "e = stopped");
@@ -61,59 +64,74 @@ void Readings::addToCell(const Expr *Test, unsigned Guess) {
         (!Place || P.Text.expr(Place) == P.Text.expr(&E));
     return Place = &E;
   });
-  HasLooseGuess |= !IsPure;
-  if (!IsPure)
+  if (IsPure)
+    return add(Cells, Place, Test, Guess,
+               [](const Expr &E) { return E.Sig != nullptr; });
+  Test->walk([&](const Expr &E) {
+    if (E.Sig)
+      Loose.insert(E.Sig);
+  });
+}
+
+/// Whether \p E is a free signal, or a field of one.
+static bool isPlace(const Expr &E) {
+  return E.K == Expr::Field ? isPlace(E.op(0)) : E.Sig != nullptr;
+}
+
+void Readings::addComparison(const Expr *Test, unsigned Guess) {
+  if (Test->K < Expr::Equal || Test->K > Expr::GreaterEqual)
     return;
-  auto Own = llvm::find_if(Cells, [&](const Cell &C) {
+  bool IsLeft = isPlace(Test->op(0));
+  const Expr *Place = Test->Ops[!IsLeft], &Other = Test->op(IsLeft);
+  if (isPlace(*Place) && Place->Ty->K <= Type::Opaque &&
+      Other.K == Expr::Constant && Other.Imm != INT64_MIN &&
+      Other.Imm != INT64_MAX)
+    add(Compared, Place, Test, Guess, isPlace);
+}
+
+/// Adds \p Test, in which \p Place is what passes \p IsPlace, to its cell.
+void Readings::add(std::vector<Cell> &All, const Expr *Place, const Expr *Test,
+                   unsigned Guess, bool (*IsPlace)(const Expr &)) {
+  Logic &L = P.Sys.L;
+  auto Own = llvm::find_if(All, [&](const Cell &C) {
     return P.Text.expr(C.Place) == P.Text.expr(Place);
   });
-  Cell &C = Own == Cells.end() ? Cells.emplace_back(Cell{Place}) : *Own;
-  C.Tests.push_back(Guess);
-  GuessedTests.resize(Guess + 1);
-  GuessedTests[Guess] = Test;
-  sample(C);
-}
+  Cell &C = Own == All.end() ? All.emplace_back(Cell{Place}) : *Own;
+  C.Tests.emplace_back(Guess, Test);
 
-/// Whether \p Test is a signal, or compares one with a constant.
-static bool isComparison(const Expr &Test) {
-  auto IsLeaf = [](const Expr *E) { return E->Sig || E->K == Expr::Constant; };
-  return Test.Sig ||
-         ((Test.K == Expr::Equal || Test.K == Expr::NotEqual ||
-           (Test.K >= Expr::Less && Test.K <= Expr::GreaterEqual)) &&
-          llvm::all_of(Test.Ops, IsLeaf));
-}
-
-void Readings::sample(Cell &C) {
-  Logic &L = P.Sys.L;
-  const Type &T = *C.Place->Ty;
+  // A law must cover what a theory's types add: any name, and any number in a
+  // field. A counterexample may use neither.
+  const Type &T = *Place->Ty;
+  bool IsLaw = &All == &Compared;
+  bool IsBounded = T.K == Type::Range && (!IsLaw || Place->Sig);
   std::vector<Value> Samples = {L.Ctx.defaultValue(T)};
-  if (L.Ctx.countValues(T).value_or(UINT64_MAX) <= MaxDomain)
+  if (IsLaw && T.K == Type::Opaque)
+    Samples = {Context::FreshOpaque};
+  else if (L.Ctx.countValues(T).value_or(UINT64_MAX) <= MaxDomain)
     Samples = L.Ctx.allValues(T);
-  C.IsComplete = T.K < Type::Opaque;
-  for (unsigned Guess : C.Tests) {
-    C.IsComplete &= isComparison(*GuessedTests[Guess]);
-    GuessedTests[Guess]->walk([&](const Expr &E) {
+  for (const Expr *Each : llvm::make_second_range(C.Tests))
+    Each->walk([&](const Expr &E) {
+      if (E.K == Expr::Constant && T.K == Type::Opaque && E.Ty == &T)
+        Samples.push_back(E.Imm);
       if (E.K != Expr::Constant || !T.isInteger() || !E.Ty->isInteger())
         return;
-      C.IsComplete &= E.Imm != INT64_MIN && E.Imm != INT64_MAX;
       for (Value Step : {0, -1, 1})
         if (Value V; !llvm::AddOverflow(E.Imm, Step, V))
-          Samples.push_back(T.K == Type::Int ? V
-                                             : std::clamp(V, T.Low, T.High));
+          Samples.push_back(IsBounded ? std::clamp(V, T.Low, T.High) : V);
     });
-  }
   C.Outcomes.clear();
   for (Value V : Samples) {
     uint64_t Outcome = 0;
     bool IsKnown = true;
-    for (unsigned Guess : C.Tests) {
-      const Expr *Test = L.replace(GuessedTests[Guess], [&](const Expr &E) {
-        return E.Sig ? L.constant(&T, V) : nullptr;
-      });
+    for (auto [Number, Each] : C.Tests) {
       Environment Nothing;
-      std::optional<Value> Holds = Evaluator(L.Ctx, Nothing).evaluate(*Test);
+      std::optional<Value> Holds =
+          Evaluator(L.Ctx, Nothing)
+              .evaluate(*L.replace(Each, [&](const Expr &E) {
+                return IsPlace(E) ? L.constant(&T, V) : nullptr;
+              }));
       IsKnown &= Holds.has_value();
-      Outcome |= uint64_t(Holds.value_or(0)) << Guess;
+      Outcome |= uint64_t(Holds.value_or(0)) << Number;
     }
     if (IsKnown)
       C.Outcomes.try_emplace(Outcome, V);
@@ -122,39 +140,74 @@ void Readings::sample(Cell &C) {
 
 Value Readings::Cell::valueFor(uint64_t Guessed) const {
   uint64_t Own = 0;
-  for (unsigned Guess : Tests)
+  for (unsigned Guess : llvm::make_first_range(Tests))
     Own |= uint64_t(1) << Guess;
   return Outcomes.at(Guessed & Own);
 }
 
 Formula Readings::signalTest(const Expr *Test) {
-  Logic &L = P.Sys.L;
-  // An argument can be read only at its own event.
-  for (const Event *Ev : P.Sys.Events)
-    if (mentions(Test, [&](const Expr &E) {
-          return E.K == Expr::Argument && E.Ev == Ev;
-        }))
-      Test = L.choice(L.isEvent(Ev), L.atEvent(Test, Ev),
-                      L.atEvent(Test, nullptr));
+  Test = P.Sys.byEvent(Test);
   if (auto Old = Known.find(P.Text.expr(Test)); Old != Known.end())
     return Old->second;
   Formula Guess = addGuess([this, Test] { return P.Text.expr(Test); });
-  if (!IsTooLarge)
+  if (!IsTooLarge) {
     addToCell(Test, Guesses.size() - 1);
+    addComparison(Test, Guesses.size() - 1);
+  }
   return Guess;
+}
+
+static bool isConnective(const Expr &E) {
+  return E.K >= Expr::Not && E.K <= Expr::NotEqual &&
+         E.Ops.back()->Ty->K == Type::Bool;
 }
 
 /// The first part of \p E that reads a free signal and is no connective.
 static const Expr *firstSignalTest(const Expr *E) {
   if (!readsFreeSignal(E))
     return nullptr;
-  bool IsConnective = E->K == Expr::Not || E->K == Expr::And ||
-                      E->K == Expr::Or || E->K == Expr::Implies ||
-                      E->K == Expr::Conditional || E->K == Expr::Equal ||
-                      E->K == Expr::NotEqual;
-  if (!IsConnective || E->Ops.back()->Ty->K != Type::Bool)
-    return E;
-  return firstSignalTest(*llvm::find_if(E->Ops, readsFreeSignal));
+  return isConnective(*E)
+             ? firstSignalTest(*llvm::find_if(E->Ops, readsFreeSignal))
+             : E;
+}
+
+/// \p Test, in which a signal whose argument depends on the step is first tried
+/// at the arguments that other labels may give it, so that guesses are shared.
+const Expr *Readings::atKnownArguments(const Expr *Test) {
+  Logic &L = P.Sys.L;
+  return L.replace(Test, [&](const Expr &Part) -> const Expr * {
+    if (isConnective(Part))
+      return nullptr;
+    const Expr *Moving = nullptr;
+    bool HasBinder = false;
+    Part.walk([&](const Expr &E) {
+      HasBinder |= E.K > Expr::Call && E.Var;
+      if (E.Sig && E.Ops.size() == 1 && !isFixed(P.Text, E.op(0)))
+        Moving = &E;
+    });
+    if (!Moving || HasBinder)
+      return &Part;
+    const Type &T = *Moving->Sig->Params[0]->Ty;
+    SmallVector<const Expr *> Args;
+    for (const Cell &C : Cells)
+      if (C.Place->Sig == Moving->Sig)
+        Args.push_back(C.Place->Ops[0]);
+    if (Args.empty() && hasDomain(L.Ctx, T))
+      for (Value V : L.Ctx.allValues(T))
+        Args.push_back(L.constant(&T, V));
+    if (Args.size() > MaxKnownArguments || !isPlain(T))
+      return &Part;
+    const Expr *Whole = &Part;
+    for (const Expr *Arg : Args)
+      Whole = L.choice(L.equal(Moving->Ops[0], Arg),
+                       L.replace(&Part,
+                                 [&](const Expr &E) {
+                                   return &E == Moving ? L.observe(E.Sig, Arg)
+                                                       : nullptr;
+                                 }),
+                       Whole);
+    return Whole;
+  });
 }
 
 /// \p Test, as cases of its tests on free signals, each of which is an atom.
@@ -191,7 +244,12 @@ Formula Readings::label(const RuleText &RT, unsigned Number,
   const Expr *Test = RT.substitute(Label.Test, Args);
   if (!readsFreeSignal(Label.Test))
     return addAtom(Test, Print);
-  Formula Cases = splitOnSignals(Test, 0), Guess = addGuess(Print);
+  Logic &L = P.Sys.L;
+  Test = L.replace(Test, [&](const Expr &E) {
+    return Steady.contains(E.Sig) ? L.constant(E.Ty, Steady[E.Sig]) : nullptr;
+  });
+  Formula Cases = splitOnSignals(atKnownArguments(Test), 0),
+          Guess = addGuess(Print);
   Texts Unfolded = atomNames();
   for (unsigned I = 0; I != Guesses.size(); ++I)
     Unfolded.push_back(guessName(I));
@@ -260,23 +318,17 @@ Observer Readings::observer(bool ForCounterexample) {
   for (unsigned I = 0; I != Guesses.size(); ++I)
     O.Opaque.push_back(guessName(I));
   llvm::append_range(O.Laws, llvm::make_second_range(Sensed));
-  for (const Cell &C : Cells) {
-    if (!C.IsComplete && !ForCounterexample)
+  for (const Cell &C : ForCounterexample ? Cells : Compared) {
+    if (C.Tests.size() < 64 && C.Outcomes.size() == size_t(1) << C.Tests.size())
       continue;
     Formula Any = Formula::of(false);
-    Texts Unfolded = {"during"};
     for (uint64_t Outcome : llvm::make_first_range(C.Outcomes)) {
       Formula All;
-      for (unsigned I : C.Tests)
+      for (unsigned I : llvm::make_first_range(C.Tests))
         All = All & (Outcome >> I & 1 ? Guesses[I] : !Guesses[I]);
       Any = Any | All;
     }
-    for (unsigned I : C.Tests)
-      Unfolded.push_back(guessName(I));
-    if (C.Tests.size() != 1 || C.Outcomes.size() != 2)
-      O.Laws.push_back(
-          {Any, "TRUE",
-           cat("(flatten) ", step("auto-rewrite", Unfolded), Reduce)});
+    O.Laws.push_back({Any, "TRUE", "(grind :if-match nil)"});
   }
   return O;
 }

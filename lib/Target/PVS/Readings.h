@@ -9,7 +9,11 @@
 #define FVS_LIB_TARGET_PVS_READINGS_H
 
 #include "GraphProof.h"
+#include "Observer.h"
 #include "RuleText.h"
+#include "llvm/ADT/SetVector.h"
+#include <functional>
+#include <map>
 
 namespace fvs::pvs {
 
@@ -24,11 +28,14 @@ struct Settling {
   Formula TestNow, ThenNow;
 };
 
+/// Free signals that keep one value throughout a counterexample.
+using SteadySignals = llvm::SmallDenseMap<const Signal *, Value, 2>;
+
 /// Definitions are printed when they are declared, with the names or the values
 /// that parameters and free signals then have.
 class Readings {
 public:
-  explicit Readings(Prover &P);
+  Readings(Prover &P, SteadySignals Steady);
 
   /// \p Text, if given, is how a theory says \p Test.
   Formula atom(const Expr *Test, StringRef Text = "");
@@ -41,7 +48,7 @@ public:
   std::optional<Settling> closing(const RuleText &RT, const RuleNaming &N);
 
   /// An observer of no more than these readings. One that looks for a
-  /// counterexample guesses only what valuesOf() can give.
+  /// counterexample guesses only what the cells can give.
   Observer observer(bool ForCounterexample);
   void addMark(Observer &O, const std::string &Test);
   void addSettling(Observer &O, const Settling &S);
@@ -57,21 +64,19 @@ public:
   Texts atomNames() const;
   Question question(ArrayRef<const Variable *> Params) const;
 
-  /// A free signal at given arguments.
+  /// A free signal at given arguments, or a field of that.
   struct Cell {
     const Expr *Place;
     /// The guesses that read it, and nothing else.
-    SmallVector<unsigned> Tests;
+    SmallVector<std::pair<unsigned, const Expr *>> Tests;
     /// Each way that they can turn out, as bits by guess, and a value for it.
     std::map<uint64_t, Value> Outcomes;
-    /// Whether there is provably no other way.
-    bool IsComplete = true;
 
     /// A value that gives the outcome in \p Guessed.
     Value valueFor(uint64_t Guessed) const;
   };
-  /// Whether each guess that is no label belongs to a cell.
-  bool hasOnlyCells() const { return !HasLooseGuess; }
+  /// The signals that some guess reads outside a cell.
+  ArrayRef<const Signal *> loose() const { return Loose.getArrayRef(); }
   ArrayRef<Cell> cells() const { return Cells; }
   /// The guesses that are labels, by number, each with its law.
   const std::map<unsigned, Observer::Fact> &sensed() const { return Sensed; }
@@ -84,6 +89,7 @@ public:
   unsigned fresh() { return Numbers++; }
 
   Prover &P;
+  SteadySignals Steady;
   Vocabulary Words;
   std::vector<Formula> Inputs;
   Formula IsEvent, IsStopped;
@@ -96,17 +102,22 @@ private:
   Formula addGuess(Printer Print);
   Formula signalTest(const Expr *Test);
   void addToCell(const Expr *Test, unsigned Guess);
-  void sample(Cell &C);
+  void addComparison(const Expr *Test, unsigned Guess);
+  void add(std::vector<Cell> &All, const Expr *Place, const Expr *Test,
+           unsigned Guess, bool (*IsPlace)(const Expr &));
+  const Expr *atKnownArguments(const Expr *Test);
   Formula splitOnSignals(const Expr *Test, unsigned Depth);
 
-  std::vector<const Expr *> Atoms, GuessedTests;
+  std::vector<const Expr *> Atoms;
   std::vector<Printer> AtomTexts, GuessTexts;
   std::vector<Formula> Guesses;
   /// By text.
   llvm::StringMap<Formula> Known;
-  std::vector<Cell> Cells;
+  /// The second are the comparisons with constants, of which laws can be
+  /// proved.
+  std::vector<Cell> Cells, Compared;
   std::map<unsigned, Observer::Fact> Sensed;
-  bool HasLooseGuess = false;
+  llvm::SetVector<const Signal *> Loose;
   unsigned Numbers = 0;
 };
 

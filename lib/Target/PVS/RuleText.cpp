@@ -38,6 +38,12 @@ Texts pvs::namesOf(Syntax &Text, ArrayRef<const Signal *> Signals,
   return Result;
 }
 
+Texts pvs::runAnd(Syntax &Text, ArrayRef<const Signal *> Signals,
+                  bool WithTypes) {
+  return joined({WithTypes ? "r: Run" : "r"},
+                namesOf(Text, Signals, WithTypes));
+}
+
 std::set<unsigned> RuleText::Part::labels() const {
   std::set<unsigned> Numbers;
   for (const Match &M :
@@ -100,8 +106,11 @@ RuleText::Match RuleText::conditionsOf(const Scenario &S) {
 }
 
 void RuleText::defineChanged() {
-  if (llvm::none_of(R.signals(),
-                    [&](const Signal *S) { return P.Sys.definition(*S); }))
+  // What is judged by its continuations needs no closing step to show a ghost.
+  if (llvm::none_of(R.signals(), [&](const Signal *S) {
+        return P.Sys.definition(*S) &&
+               (R.Purpose == Role::Rule || !S->isGhost());
+      }))
     return;
   Changed = P.Sys.changes(R.signals());
   ChangedName = P.Text.Ids.global(cat(R.Name, "_changed")) + "?";

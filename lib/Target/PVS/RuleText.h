@@ -3,9 +3,10 @@
 #ifndef FVS_LIB_TARGET_PVS_RULETEXT_H
 #define FVS_LIB_TARGET_PVS_RULETEXT_H
 
-#include "Observer.h"
 #include "Prover.h"
 #include "fvs/IR/Rule.h"
+#include "llvm/ADT/StringMap.h"
+#include <set>
 
 namespace fvs::pvs {
 
@@ -46,6 +47,9 @@ std::string typeOf(Syntax &Text, const Signal &S);
 /// The names of \p Signals, which must be bound, or "name: type" for each.
 Texts namesOf(Syntax &Text, ArrayRef<const Signal *> Signals,
               bool WithTypes = false);
+/// The same, after the run r.
+Texts runAnd(Syntax &Text, ArrayRef<const Signal *> Signals,
+             bool WithTypes = false);
 
 class RuleText {
 public:

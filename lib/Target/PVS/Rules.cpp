@@ -39,18 +39,13 @@ static Texts judged(const Assumptions &Assumed) {
   return Premises;
 }
 
-static Texts runAnd(Syntax &Text, ArrayRef<const Signal *> Signals) {
-  Texts Bound = namesOf(Text, Signals, /*WithTypes=*/true);
-  Bound.insert(Bound.begin(), "r: Run");
-  return Bound;
-}
-
 /// That \p Conclusion holds of the runs that are judged and meet \p More.
 static std::string onEveryRun(const Setting &In, ArrayRef<std::string> More,
                               StringRef Conclusion) {
   Texts Premises = judged(In.Assumed);
   llvm::append_range(Premises, More);
-  return In.RT.everyInstance(In.RT.naming({}), runAnd(In.P.Text, In.Signals),
+  return In.RT.everyInstance(In.RT.naming({}),
+                             runAnd(In.P.Text, In.Signals, /*WithTypes=*/true),
                              Premises, Conclusion);
 }
 
@@ -75,15 +70,15 @@ static std::string stateGroup(Prover &P, const Assumptions &Assumed,
         ")"));
   }
   Texts Chosen = namesOf(P.Text, Ghosts.getArrayRef(), /*WithTypes=*/true);
-  return quantify("FORALL", runAnd(P.Text, Signals.getArrayRef()),
+  return quantify("FORALL",
+                  runAnd(P.Text, Signals.getArrayRef(), /*WithTypes=*/true),
                   cat(allOf(judged(Assumed)), " IMPLIES ",
                       quantify("EXISTS", Chosen, allOf(Each))));
 }
 
 /// The steps that open a formula of onEveryRun().
 static std::string openRun(const Setting &In) {
-  Texts Skolems = namesOf(In.P.Text, In.Signals);
-  Skolems.insert(Skolems.begin(), "r");
+  Texts Skolems = runAnd(In.P.Text, In.Signals);
   llvm::append_range(Skolems, In.RT.ParamNames);
   if (In.RT.Changed)
     Skolems.push_back("z");
@@ -98,8 +93,12 @@ public:
   RuleProof(const Setting &In, bool MayAssume);
 
   std::optional<std::string> run();
-  /// Whether it has used an assumption that speaks of finite runs too.
-  bool ExcusesPrefix = false;
+  /// Whether the proof may have left out a run that is judged: a finite one, or
+  /// one that takes internal steps for ever.
+  bool mayMissRun() const;
+
+  const bool MayAssume;
+  llvm::SetVector<const Assumption *> Used;
 
 private:
   std::optional<std::string> exclude(const RuleText::Part &Clause, Runs Among);
@@ -112,7 +111,8 @@ private:
 } // namespace
 
 RuleProof::RuleProof(const Setting &In, bool MayAssume)
-    : In(In), IsFair(MayAssume || !In.P.Sys.HasAcceptance) {
+    : MayAssume(MayAssume), In(In),
+      IsFair(MayAssume || !In.P.Sys.HasAcceptance) {
   if (MayAssume)
     Offered = In.Assumed.instancesFor(In.RT.Reads);
 }
@@ -125,7 +125,7 @@ std::optional<std::string> RuleProof::exclude(const RuleText::Part &Clause,
   if (!Needed)
     return std::nullopt;
   for (const Promised &Each : *Needed)
-    ExcusesPrefix |= !Each.By->IsEndless;
+    Used.insert(Each.By);
   std::string Reason;
   return Breach(In, Clause, Among, *Needed, IsFair).exclude(Reason);
 }
@@ -146,6 +146,13 @@ std::optional<std::string> RuleProof::exclude(const RuleText::Part &Clause) {
              *Finite, ")))");
 }
 
+bool RuleProof::mayMissRun() const {
+  // Internal steps that change a signal can make a finite run's trace infinite.
+  if (In.RT.R.Purpose != Role::Rule)
+    return In.RT.Changed && In.P.Sys.HasInternalSteps;
+  return llvm::any_of(Used, [](const Assumption *A) { return !A->IsEndless; });
+}
+
 std::optional<std::string> RuleProof::run() {
   Prover::Checkpoint Before = In.P.checkpoint();
   Texts Closings;
@@ -160,22 +167,15 @@ std::optional<std::string> RuleProof::run() {
   return openRun(In) + In.RT.byClauses(In.RT.naming({}), Closings);
 }
 
-/// Whether a run that `infinite?` leaves out can give the `infinite` rule an
-/// infinite trace, by internal steps that change its signals.
-static bool maySpin(const Setting &In) {
-  return In.RT.R.Purpose != Role::Rule && In.RT.Changed &&
-         In.P.Sys.HasInternalSteps;
-}
-
 /// A rule's theorem is about whole runs. This states, as NAME_prefixes, that
 /// no prefix fails it either, or else that one does.
 static void provePrefixes(const Setting &In, const RuleGroup &Group,
                           const Prover::Subject &About, StringRef Script,
-                          Prover::Checkpoint Before, bool IsAssuming) {
+                          Prover::Checkpoint Before, const RuleProof &Proof) {
   Prover &P = In.P;
   Prover::Subject Prefixes = {About.Kind, About.Name + "_prefixes"};
   std::string Reason;
-  if (In.RT.R.Purpose != Role::Rule && !IsAssuming && P.excludesErrors()) {
+  if (In.RT.R.Purpose != Role::Rule && !Proof.MayAssume && P.excludesErrors()) {
     // Then each prefix is part of an infinite run.
     Rule None;
     None.Name = In.RT.R.Name;
@@ -189,8 +189,22 @@ static void provePrefixes(const Setting &In, const RuleGroup &Group,
     }
   }
   Prover::Checkpoint After = P.checkpoint();
-  std::optional<Attempt> Found = attemptByAutomaton(
-      P, About.Name, {.Rules = &Group, .IsFinite = !maySpin(In)}, Reason);
+  // The automaton has a livelock among its infinite paths.
+  Offence Wanted = {.Rules = &Group,
+                    .IsFinite =
+                        !(Proof.mayMissRun() && P.Sys.HasInternalSteps)};
+  // Fewer assumptions make a smaller automaton, and a stronger theorem.
+  std::vector<const Unit *> Few;
+  for (const Assumption *A : Proof.Used)
+    Few.push_back(&A->RT.R);
+  std::optional<Attempt> Found;
+  for (ArrayRef<const Unit *> Assumed :
+       {ArrayRef(Few), ArrayRef(P.Assumptions)}) {
+    P.rollBack(After);
+    Found = attemptByAutomaton(P, About.Name, Wanted, Assumed, Reason);
+    if ((Found && Found->Holds) || Few.size() == P.Assumptions.size())
+      break;
+  }
   if (Found && Found->Script && !Found->Holds) {
     P.drop(Before, After);
     P.refuted({About.Kind, About.Name, Found->Formula, Found->Remark},
@@ -225,11 +239,10 @@ static bool proveOverPositions(const Setting &In, const RuleGroup &Group,
     if (!Script)
       continue;
     bool IsInfinite = RT.R.Purpose != Role::Rule;
-    bool MayMissRun = IsInfinite ? maySpin(In) : Proof.ExcusesPrefix;
     bool MayMissPrefix = !excusesNoPrefix(RT.R) &&
                          (MayAssume || IsInfinite || !P.excludesErrors());
-    if (MayMissRun || MayMissPrefix)
-      provePrefixes(In, Group, About, *Script, Before, MayAssume);
+    if (Proof.mayMissRun() || MayMissPrefix)
+      provePrefixes(In, Group, About, *Script, Before, Proof);
     else
       P.proved(About, *Script);
     return true;

@@ -3,8 +3,7 @@
 #ifndef FVS_LIB_TARGET_PVS_THEORY_H
 #define FVS_LIB_TARGET_PVS_THEORY_H
 
-#include "fvs/Support/LLVM.h"
-#include "llvm/ADT/StringSet.h"
+#include "Names.h"
 #include "llvm/Support/raw_ostream.h"
 #include <string>
 #include <vector>
@@ -37,19 +36,6 @@ std::string quoted(ArrayRef<std::string> Items);
 std::string step(StringRef Command, ArrayRef<std::string> Terms);
 /// The steps that add the lemmas \p Names, each at \p Terms.
 std::string use(ArrayRef<std::string> Names, ArrayRef<std::string> Terms = {});
-
-/// Hands out identifiers that differ from each other, from the keywords of PVS
-/// and from the names that generated text uses for itself.
-class Names {
-public:
-  std::string global(StringRef Wanted);
-  /// For a bound variable; it hides no global, and none of \p InScope.
-  std::string local(StringRef Wanted, const llvm::StringSet<> &InScope);
-
-private:
-  llvm::StringSet<> Globals, Locals;
-  llvm::StringMap<unsigned> Suffixes;
-};
 
 class Theory {
 public:

@@ -6,8 +6,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Violations.h"
+#include "fvs/Analysis/Emptiness.h"
 #include "fvs/Check/Watchers.h"
 #include "fvs/Engine/LookAhead.h"
+#include "fvs/Support/Error.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include <set>
@@ -22,8 +24,9 @@ static constexpr unsigned Endless = 2;
 namespace {
 class Builder {
 public:
-  Builder(Prover &P, const Offence &Wanted)
-      : P(P), Sys(P.Sys), L(Sys.L), D(Sys.M.Labels), Wanted(Wanted) {}
+  Builder(Prover &P, const Offence &Wanted, ArrayRef<const Unit *> Excuses)
+      : Sys(P.Sys), L(Sys.L), D(Sys.M.Labels), Wanted(Wanted),
+        Excuses(Excuses) {}
   Error run();
 
   Violations Result;
@@ -59,17 +62,16 @@ private:
   Error addProduct();
 
   Formula addAtom(StringRef Name, const Expr *Test);
-  const Expr *predicate(const Expr *Test);
   Error addAtoms(DimId Id, std::vector<Piece> &All);
   Formula formula(Label On);
   Error addMoves(const llvm::BitVector &Live);
   Error addFairness();
 
-  Prover &P;
   Model &Sys;
   Logic &L;
   Letters &D;
   const Offence &Wanted;
+  ArrayRef<const Unit *> Excuses;
   llvm::DenseMap<const Signal *, const Expr *> Flags;
   std::map<std::vector<const Signal *>, Label> Changes;
   Label Internal = FalseLabel, Stops = FalseLabel, Erred = FalseLabel,
@@ -163,7 +165,7 @@ Error Builder::addSubjects(const RuleGroup &Group, std::vector<Subject> &All) {
 }
 
 Error Builder::addParts() {
-  for (const RuleGroup &Group : groupByGhosts(Sys.M, P.Assumptions))
+  for (const RuleGroup &Group : groupByGhosts(Sys.M, Excuses))
     if (Error E = addSubjects(Group, Assumed))
       return E;
   if (Wanted.Rules)
@@ -301,15 +303,6 @@ Formula Builder::addAtom(StringRef Name, const Expr *Test) {
   return {Formula::Leaf, unsigned(Result.Atoms.size() - 1)};
 }
 
-/// \p Test, which reads an argument only where the step has it.
-const Expr *Builder::predicate(const Expr *Test) {
-  const Expr *Whole = L.atEvent(Test, nullptr);
-  for (const Event *Ev : Sys.M.Symbols.events())
-    if (mentions(Test, [&](const Expr &E) { return E.Ev == Ev; }))
-      Whole = L.choice(L.isEvent(Ev), L.atEvent(Test, Ev), Whole);
-  return Sys.lower(Whole);
-}
-
 /// Gives an atom to each piece but one, which is all the other values.
 Error Builder::addAtoms(DimId Id, std::vector<Piece> &All) {
   Dimension Dim = D.describe(Id);
@@ -317,7 +310,8 @@ Error Builder::addAtoms(DimId Id, std::vector<Piece> &All) {
     if (mentions(Dim.Test,
                  [&](const Expr &E) { return E.Sig && !isGiven(E.Sig); }))
       return limitError("it compares a free signal with too many values");
-    const Expr *Test = Dim.Test ? predicate(Dim.Test) : Flags[Dim.Sig];
+    const Expr *Test =
+        Dim.Test ? Sys.lower(Sys.byEvent(Dim.Test)) : Flags[Dim.Sig];
     if (Dim.Test && !Logic::isFalse(L.fault(Test)))
       return limitError("a label may be an error");
     All[1].Atom = addAtom(Dim.Test ? "test" : Dim.Sig->Name, Test);
@@ -514,8 +508,9 @@ Acceptance Violations::acceptance() const {
   return All | Acceptance::inf(Failed);
 }
 
-Expected<Violations> Violations::of(Prover &P, const Offence &Wanted) {
-  Builder Maker(P, Wanted);
+Expected<Violations> Violations::of(Prover &P, const Offence &Wanted,
+                                    ArrayRef<const Unit *> Excuses) {
+  Builder Maker(P, Wanted, Excuses);
   if (Error E = Maker.run())
     return E;
   return std::move(Maker.Result);

@@ -10,14 +10,16 @@
 #ifndef FVS_LIB_TARGET_PVS_VIOLATIONS_H
 #define FVS_LIB_TARGET_PVS_VIOLATIONS_H
 
-#include "Observer.h"
+#include "Formula.h"
 #include "Prover.h"
+#include <map>
 
 namespace fvs::pvs {
 
 struct Violations {
   /// Fails with a LimitError that says why there is no such automaton.
-  static Expected<Violations> of(Prover &P, const Offence &Wanted);
+  static Expected<Violations> of(Prover &P, const Offence &Wanted,
+                                 ArrayRef<const Unit *> Excuses);
 
   /// A test on a step. Atom number i is leaf i of each formula.
   struct Atom {
