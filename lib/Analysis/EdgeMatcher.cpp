@@ -2,6 +2,7 @@
 
 #include "fvs/Analysis/EdgeMatcher.h"
 #include "fvs/IR/Letters.h"
+#include <utility>
 
 using namespace fvs;
 

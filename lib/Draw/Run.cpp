@@ -1,9 +1,8 @@
 //===- Run.cpp - The run of a system that has a given trace ---------------===//
 //
-// A check gives the path of its run.
-// Without that, a breadth-first search goes through pairs of a state and a
-// position in the trace. Queues can make those endless, so it looks for a cycle
-// each time that their number has doubled.
+// A check gives the path of its run. Without that, a breadth-first search goes
+// through pairs of a state and a position in the trace. Queues can make those
+// endless, so it looks for a cycle each time that their number has doubled.
 //
 //===----------------------------------------------------------------------===//
 

@@ -105,13 +105,23 @@ StringRef Compilation::stem() const {
   return Stem.empty() ? "spec" : Stem;
 }
 
+static std::string fullPath(StringRef Path) {
+  llvm::SmallString<128> Full(Path);
+  if (llvm::sys::fs::make_absolute(Full))
+    return Path.str();
+  llvm::sys::path::remove_dots(Full, /*remove_dot_dot=*/true);
+  return std::string(Full);
+}
+
 Error Compilation::checkOutput(StringRef Path) const {
   namespace fs = llvm::sys::fs;
-  if (Path == "-" || !fs::is_regular_file(Path))
+  if (Path == "-" || (fs::exists(Path) && !fs::is_regular_file(Path)))
     return Error::success();
   for (const std::string &Input : Inputs)
-    if (Input != "-" && fs::equivalent(Input, Path))
+    if (fs::equivalent(Input == "-" ? "/dev/stdin" : Input, Path))
       return inputError("cannot write '" + Path + "': it is an input");
+  if (llvm::is_contained(OpenOutputs, fullPath(Path)))
+    return inputError("cannot write '" + Path + "': it is another output");
   return Error::success();
 }
 
@@ -120,7 +130,9 @@ Error Compilation::writeOutput(StringRef Path,
   if (Error E = checkOutput(Path))
     return E;
   return writeFile(Path, [&](raw_ostream &OS) {
+    OpenOutputs.push_back(fullPath(Path));
     Error E = Write(OS);
+    OpenOutputs.pop_back();
     return E ? std::move(E) : checkOutput(Path);
   });
 }

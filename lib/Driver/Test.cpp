@@ -46,6 +46,11 @@ public:
 private:
   Error generate();
   void findGaps();
+  /// Whether the system is one peer of a composition, and the others unseen.
+  bool hasOtherPeers() const {
+    return !S.Options.Peer.empty() &&
+           Sys.unit().kind() == Unit::Kind::Composition;
+  }
   Error takeSaved();
   Error execute(SuiteWriter &Out);
   Error record(StringRef Test, function_ref<Expected<Outcome>()> Run,
@@ -140,6 +145,10 @@ void Tester::findGaps() {
                               ? "a limited search found no final state after it"
                               : "no final state can be reached after it"});
   }
+  if (hasOtherPeers() && Total.Gaps.size() != G->Faults.size())
+    S.C.Diags.warning({}, "some steps lead to no final state; the other peers "
+                          "stop sending once a queue is full, so a larger "
+                          "--queue-bound may cover them");
   for (auto [At, Ev, NumPairs] : G->MissingPairs) {
     Seen.insert(Ev);
     S.IsUndecided = true;
@@ -169,9 +178,13 @@ Error Tester::generate() {
   TestGraph::Options Wanted{S.Options.IsPairwise, Total.IsApproximate,
                             S.C.Options.Threads};
   if (Error E = TestGraph::build(Model, Steps, Wanted, Limits).moveInto(G))
-    return llvm::handleErrors(std::move(E), [](const LimitError &Limit) {
-      return limitError(Limit.getMessage() +
-                        "; a slice, --hyperstates or --online tests a part");
+    return llvm::handleErrors(std::move(E), [&](const LimitError &Limit) {
+      return limitError(
+          Limit.getMessage() +
+          (hasOtherPeers()
+               ? "; to test the peer without the others, first write it out "
+                 "with 'fvs compile --peer NAME --to air'"
+               : "; a slice, --hyperstates or --online tests a part"));
     });
   Expected<Suite> Paths = S.Options.IsShort ? planShortSuite(*G, Limits)
                                             : planLongSuite(*G, Limits);

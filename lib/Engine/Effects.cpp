@@ -1,6 +1,7 @@
 //===- Effects.cpp - What a system does to packed states ------------------===//
 
 #include "Effects.h"
+#include "fvs/Engine/Overgrown.h"
 
 using namespace fvs;
 using Note = StateSpace::Note;
@@ -91,28 +92,6 @@ uint32_t Effects::addRemark(Remark R) {
 
 Effects::Remark Effects::fault(const Move &Made, bool Excuses) {
   return {{.K = Note::Fault, .Made = intern(Made)}, 0, Excuses};
-}
-
-/// Each longer value of a collection is a copy, so one that grows at every step
-/// would use up the memory long before there are many states.
-static std::optional<Failure> findOvergrown(const System &Sys,
-                                            ArrayRef<Write> Writes) {
-  constexpr size_t MaxLength = 2048;
-  const Context &Ctx = Sys.module().Ctx;
-  for (const Write &W : Writes) {
-    const Variable &V = *Sys.slots()[W.Slot];
-    const Type *T = V.Ty;
-    for (Value Index : W.Path)
-      T = T->K == Type::Record ? T->Fields[Index].Ty : T->Element;
-    if (T->isCollection() && Ctx.parts(W.Val).size() > MaxLength &&
-        !Ctx.countValues(*T))
-      return Failure{Failure::TooLarge,
-                     ("'" + V.Name + "' keeps growing, past " +
-                      Twine(MaxLength) + " elements")
-                         .str(),
-                     V.Loc};
-  }
-  return std::nullopt;
 }
 
 void Effects::run(unsigned Job, Layout::View &S,

@@ -271,28 +271,11 @@ Result Evaluator::membership(const Expr &E) {
   return Whole ? has(Ctx, *Source.Ty, *Whole, *Member) : Whole;
 }
 
-/// False only if \p Root plainly meets no error in the model.
-static bool mayFail(const Expr &Root) {
-  bool May = false;
-  Root.walk([&](const Expr &E) {
-    bool IsTotal = E.Ops.empty() ? E.K != Expr::Fail && E.K != Expr::Call
-                   : E.K == Expr::Index
-                       ? E.op(0).Ty->K == Type::Map
-                       : (E.K >= Expr::Not && E.K <= Expr::GreaterEqual) ||
-                             llvm::is_contained(
-                                 {Expr::Field, Expr::In, Expr::Length}, E.K);
-    May |= !IsTotal;
-  });
-  return May;
-}
-
 Result Evaluator::binder(const Expr &E) {
   SmallVector<Value, 16> Members, Kept;
   if (!members(E.op(0), Members))
     return std::nullopt;
-  // The order shows in a list, and in whether an error comes before an answer.
-  if (hasNamedOrder(*E.op(0).Ty) &&
-      (E.K == Expr::Collect ? E.Ty->K == Type::List : mayFail(E.op(1))))
+  if (hasNamedOrder(E.op(0)) && showsOrder(E))
     sortByName(Ctx, *E.op(0).Ty->Element, Members);
   Bindings.emplace_back(E.Var, 0);
   auto Unbind = llvm::make_scope_exit([&] { Bindings.pop_back(); });

@@ -272,7 +272,7 @@ void Executor::run(const Stmt &S, Branch B, Branches &Out) {
       apply(Done);
     break;
   case Stmt::Forall:
-    if (hasNamedOrder(*S.Val->Ty))
+    if (hasNamedOrder(*S.Val))
       sortByName(Ctx, *S.Val->Ty->Element, Members);
     All.push_back(std::move(B));
     for (Value Member : Members)

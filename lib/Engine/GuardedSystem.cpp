@@ -200,10 +200,19 @@ void GuardedSystem::splitTransition(unsigned Index) {
         All.push_back(Partial);
       }
   };
-  for (unsigned Param = 0; Param + T.Returns < numParams(T); ++Param) {
+  SmallVector<unsigned, 4> Free;
+  uint64_t Count = 1;
+  for (unsigned Param = 0; Param + T.Returns < numParams(T); ++Param)
+    if (!(Param < T.Args.size() && T.Args[Param]) &&
+        !Solutions[Index][Param].Source) {
+      Free.push_back(Param);
+      Count = llvm::SaturatingMultiply(
+          Count, countValues(M.Ctx, *T.Ev->Params[Param].Ty));
+    }
+  for (unsigned Param : Free) {
     const Type &Ty = *T.Ev->Params[Param].Ty;
-    if ((Param < T.Args.size() && T.Args[Param]) ||
-        Solutions[Index][Param].Source ||
+    // In pieces, too many combinations would slip under the limit on each.
+    if (Count > Context::MaxListedValues ||
         countValues(M.Ctx, Ty) > FewValues / All.size())
       continue;
     Multiply(M.Ctx.allValues(Ty),

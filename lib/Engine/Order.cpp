@@ -5,11 +5,34 @@
 
 using namespace fvs;
 
-bool fvs::hasNamedOrder(const Type &T) {
+bool fvs::holdsOpaque(const Type &T) {
   bool HasNames = false;
-  if (T.K == Type::Set)
-    T.walk([&](const Type &Part) { HasNames |= Part.K == Type::Opaque; });
+  T.walk([&](const Type &Part) { HasNames |= Part.K == Type::Opaque; });
   return HasNames;
+}
+
+bool fvs::hasNamedOrder(const Expr &Source) {
+  return (Source.Ty->K == Type::Set || Source.K == Expr::AllValues) &&
+         holdsOpaque(*Source.Ty);
+}
+
+/// False only if \p Root plainly meets no error in the model.
+static bool mayFail(const Expr &Root) {
+  bool May = false;
+  Root.walk([&](const Expr &E) {
+    bool IsTotal = E.Ops.empty() ? E.K != Expr::Fail && E.K != Expr::Call
+                   : E.K == Expr::Index
+                       ? E.op(0).Ty->K == Type::Map
+                       : (E.K >= Expr::Not && E.K <= Expr::GreaterEqual) ||
+                             llvm::is_contained(
+                                 {Expr::Field, Expr::In, Expr::Length}, E.K);
+    May |= !IsTotal;
+  });
+  return May;
+}
+
+bool fvs::showsOrder(const Expr &E) {
+  return E.K == Expr::Collect ? E.Ty->K == Type::List : mayFail(E.op(1));
 }
 
 using SortKey = std::vector<std::pair<Value, StringRef>>;

@@ -282,6 +282,7 @@ void TreeParser::exitRule() {
   case Rule##Name:                                                             \
     return Tree.reduce(Rule.Mark, Node::Name, Text);
 #include "Node.def"
+#include <array>
   case RuleMinus:
     return Tree.reduce(Rule.Mark, Node::Prefix, Text);
   case RuleArithmeticInfix:

@@ -82,8 +82,9 @@ static void joinLinks(std::vector<Token> &Tokens) {
 }
 
 std::vector<Token> frontend::lex(Diagnostics &Diags, StringRef Text) {
-  // Few files are denser, and room that is not used costs next to nothing.
-  std::vector<Token> Tokens = roomFor(Text.size() * 3 / 4);
+  // Few files are denser, and room that is not used costs only addresses.
+  std::vector<Token> Tokens =
+      roomFor(std::min<size_t>(Text.size() * 3 / 4, 1 << 21));
   unsigned NumInvalid = 0;
   Lexer Lex(Text);
   do {

@@ -7,6 +7,7 @@
 #include "fvs/IR/Composition.h"
 #include "fvs/Monitor/SafeStates.h"
 #include "llvm/ADT/SetVector.h"
+#include <map>
 
 using namespace fvs;
 

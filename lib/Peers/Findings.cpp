@@ -3,6 +3,7 @@
 #include "Findings.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
+#include <utility>
 
 using namespace fvs;
 using namespace fvs::peers;

@@ -10,6 +10,7 @@
 #include "Conversation.h"
 #include "fvs/IR/Walk.h"
 #include "llvm/ADT/SetVector.h"
+#include <utility>
 
 using namespace fvs;
 using namespace fvs::peers;

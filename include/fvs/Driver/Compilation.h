@@ -38,6 +38,8 @@ struct Compilation {
   std::vector<StringRef> Requested;
   /// Every file that is read, imports and logs included.
   std::vector<std::string> Inputs;
+  /// The files that are being written, with their full paths.
+  mutable std::vector<std::string> OpenOutputs;
 
   /// Every rule and assumption.
   std::vector<const Unit *> allRules() const;
@@ -53,7 +55,7 @@ struct Compilation {
   /// The stem of the first file's name, which names what joins several units.
   StringRef stem() const;
 
-  /// Fails if \p Path is one of the Inputs.
+  /// Fails if \p Path is one of the Inputs or OpenOutputs.
   Error checkOutput(StringRef Path) const;
   /// writeFile(), but never over an input, even one that \p Write adds.
   Error writeOutput(StringRef Path,

@@ -9,11 +9,16 @@
 #define FVS_ENGINE_ORDER_H
 
 #include "fvs/IR/Context.h"
+#include "fvs/IR/Expr.h"
 
 namespace fvs {
 
-/// Whether \p T is a set with opaque values in its members.
-bool hasNamedOrder(const Type &T);
+bool holdsOpaque(const Type &T);
+/// Whether \p Source, a set or a type, has opaque values in its members.
+bool hasNamedOrder(const Expr &Source);
+/// Whether the order shows in what the quantifier or comprehension \p E gives:
+/// in a list, or in whether an error comes before the answer.
+bool showsOrder(const Expr &E);
 
 /// Sorts \p Members as Context::compare() does, but opaque values by their
 /// bytes.

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Values.h"
+#include "fvs/Engine/Order.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace fvs;
@@ -73,7 +74,7 @@ static std::string sortKey(Values &Spell, const Type &T,
   if (!holdsCollection(T))
     return code("$0($1)", Spell.type(T), Text);
   if (T.K == Type::Map)
-    return Spell.unsupported(Loc, "make a list from a set of maps");
+    return Spell.unsupported(Loc, "go through a set of maps in order");
   if (T.K == Type::Record) {
     SmallVector<std::string> Keys;
     for (auto [I, F] : llvm::enumerate(T.Fields))
@@ -93,35 +94,41 @@ static std::string sortKey(Values &Spell, const Type &T,
       Text);
 }
 
+/// \p Source or, if std::set orders its members unlike the Evaluator, a list.
+const Expr &Values::inOrder(const Expr &Source) {
+  const Type &T = *Source.Ty->Element;
+  if (Source.Ty->K != Type::Set || Source.K == Expr::AllValues ||
+      !holdsCollection(T))
+    return Source;
+  const Variable *Sorted = Ctx.create(Variable{"", Ctx.listType(&T)});
+  std::string Name = local(nullptr) + "List";
+  std::string Text =
+      code("[](const auto &$0Set) { $1 $0($0Set.begin(), $0Set.end()); "
+           "std::sort($0.begin(), $0.end(), [](const $2 &$0A, const $2 &$0B) { "
+           "return $3 < $4; }); return $0; }($5)",
+           Name, type(*Sorted->Ty), type(T),
+           sortKey(*this, T, Name + "A", Source.Loc),
+           sortKey(*this, T, Name + "B", Source.Loc), expression(Source));
+  Locals[Sorted] = Text;
+  return *ExprBuilder(Ctx, Source.Loc).read(Sorted);
+}
+
 /// \p Test may be null for all members, and \p Image for the members as such.
 std::string Values::collect(const Expr &Source, const Type &Result,
                             const Variable *Var, const Expr *Test,
                             const Expr *Image) {
   std::string Made = local(nullptr);
-  if (const Type &T = *Source.Ty->Element;
-      Result.K == Type::List && Source.Ty->K == Type::Set &&
-      Source.K != Expr::AllValues && holdsCollection(T)) {
-    const Variable *Sorted = Ctx.create(Variable{"", Ctx.listType(&T)});
-    std::string Text = code(
-        "[](const auto &$0Set) { $1 $0($0Set.begin(), $0Set.end()); "
-        "std::sort($0.begin(), $0.end(), [](const $2 &$0A, const $2 &$0B) { "
-        "return $3 < $4; }); return $0; }($5)",
-        Made + "List", type(*Sorted->Ty), type(T),
-        sortKey(*this, T, Made + "ListA", Source.Loc),
-        sortKey(*this, T, Made + "ListB", Source.Loc), expression(Source));
-    Locals[Sorted] = Text;
-    return collect(*ExprBuilder(Ctx, Source.Loc).read(Sorted), Result, Var,
-                   Test, Image);
-  }
-  std::string Loop = forAll(Source, Var, [&] {
-    std::string Member = Locals[Var], Entry = Image ? typed(*Image) : Member;
-    if (isSparse(Result))
-      return code("$0.set($1, $2); return true;", Made, Member, Entry);
-    if (Result.K == Type::Map)
-      Entry = code("{$0, $1}", Member, Entry);
-    return code("if ($0) $1.insert($1.end(), $2); return true;",
-                Test ? expression(*Test) : "true", Made, Entry);
-  });
+  std::string Loop =
+      forAll(Result.K == Type::List ? inOrder(Source) : Source, Var, [&] {
+        std::string Member = Locals[Var],
+                    Entry = Image ? typed(*Image) : Member;
+        if (isSparse(Result))
+          return code("$0.set($1, $2); return true;", Made, Member, Entry);
+        if (Result.K == Type::Map)
+          Entry = code("{$0, $1}", Member, Entry);
+        return code("if ($0) $1.insert($1.end(), $2); return true;",
+                    Test ? expression(*Test) : "true", Made, Entry);
+      });
   // A sparse map starts from a value within its bounds.
   std::string Start =
       isSparse(Result)
@@ -296,11 +303,12 @@ std::string Values::expression(const Expr &E) {
                    nullptr);
   case Expr::Forall:
   case Expr::Exists:
-    return code(
-        E.K == Expr::Forall ? "$0" : "(!$0)", forAll(E.op(0), E.Var, [&] {
-          return code(E.K == Expr::Forall ? "return $0;" : "return !$0;",
-                      expression(E.op(1)));
-        }));
+    return code(E.K == Expr::Forall ? "$0" : "(!$0)",
+                forAll(showsOrder(E) ? inOrder(E.op(0)) : E.op(0), E.Var, [&] {
+                  return code(E.K == Expr::Forall ? "return $0;"
+                                                  : "return !$0;",
+                              expression(E.op(1)));
+                }));
   case Expr::Collect:
     return collect(E.op(0), *E.Ty, E.Var, E.Ops[1], E.Ops[2]);
   case Expr::Tabulate:

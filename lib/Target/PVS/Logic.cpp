@@ -2,6 +2,8 @@
 
 #include "Logic.h"
 #include "fvs/Engine/Evaluator.h"
+#include "fvs/Engine/Order.h"
+#include <cmath>
 
 using namespace fvs;
 using namespace fvs::pvs;
@@ -21,9 +23,8 @@ bool pvs::isComparable(const Type &T) {
 }
 
 bool pvs::hasDomain(const Context &Ctx, const Type &T) {
-  bool HasNames = false;
-  T.walk([&](const Type &Part) { HasNames |= Part.K == Type::Opaque; });
-  return !HasNames && Ctx.countValues(T).value_or(UINT64_MAX) <= MaxDomain;
+  return !holdsOpaque(T) &&
+         Ctx.countValues(T).value_or(UINT64_MAX) <= MaxDomain;
 }
 
 bool pvs::isSplit(const Context &Ctx, const Type &T) {
@@ -355,6 +356,7 @@ const Expr *Logic::binderFault(const Expr &E) {
   const Type &Source = *E.op(0).Ty;
   bool IsOrdered = hasDomain(Ctx, *Source.Element) ||
                    (Source.K == Type::List && E.op(0).K != Expr::AllValues);
+  OverstatesFaults |= E.K != Expr::Collect && !isFalse(Inner) && !IsOrdered;
   if (E.K == Expr::Collect || isFalse(Inner) || !IsOrdered)
     return any(
         {fault(E.Ops[0]), bind(Expr::Exists, Bool, E.Var, {E.Ops[0], Inner})});

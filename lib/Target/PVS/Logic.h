@@ -104,6 +104,9 @@ public:
   const Expr *fault(const Expr *E);
 
   Context &Ctx;
+  /// Whether fault() has counted an error at any member of a set with no order,
+  /// though a quantifier may stop before it.
+  bool OverstatesFaults = false;
 
 private:
   const Expr *join(Expr::Kind K, ArrayRef<const Expr *> Ops);

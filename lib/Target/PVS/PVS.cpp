@@ -121,7 +121,9 @@ Error FileWriter::addGuarded(const GuardedAutomaton &A, bool MayList) {
     return Sys.takeError();
   Names Before = TheoryNames;
   Prover P(*Sys, Request, Options, TheoryNames);
-  if (Error E = P.run()) {
+  if (Error E = Sys->L.OverstatesFaults && !P.excludesErrors()
+                    ? limitError("an error depends on the order of a set")
+                    : P.run()) {
     TheoryNames = std::move(Before);
     return E;
   }

@@ -127,6 +127,16 @@ Term Symbolic::tabulate(const Expr &E) {
   return tuple(Entries);
 }
 
+/// Each write to a map wraps the last, so making each whole map would take time
+/// exponential in the number of writes.
+Term Symbolic::entryOf(const Expr &Map, Term Key) {
+  const Type &T = *Map.Ty->Key;
+  bool IsListed = T.K == Type::Opaque || (hasDomain(Ctx, T) && isPlain(T));
+  return IsListed && llvm::is_contained(keys(T), settled(Key))
+             ? with(Map.Var, settled(Key), Map.op(0))
+             : lookup(tabulate(Map), Key, *Map.Ty);
+}
+
 Term Symbolic::combineSets(const Expr &E, Term A, Term B) {
   if (kind(A) != Tuple || kind(B) != Tuple)
     return derived(E.K, {A, B});
@@ -322,6 +332,10 @@ Term Symbolic::evaluate(const Expr &E) {
     return collect(E);
   case Expr::Tabulate:
     return tabulate(E);
+  case Expr::Index:
+    if (E.op(0).K == Expr::Tabulate)
+      return entryOf(E.op(0), evaluate(E.op(1)));
+    break;
   case Expr::AllValues:
   case Expr::Length:
   case Expr::Min:

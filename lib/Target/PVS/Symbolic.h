@@ -129,6 +129,7 @@ private:
   Term quantify(const Expr &E);
   Term collect(const Expr &E);
   Term tabulate(const Expr &E);
+  Term entryOf(const Expr &Map, Term Key);
   Term combineSets(const Expr &E, Term A, Term B);
   Term onList(const Expr &E, ArrayRef<Term> Ops);
   Term onIntegers(const Expr &E, ArrayRef<Term> Ops);

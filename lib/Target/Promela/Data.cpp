@@ -201,7 +201,7 @@ std::vector<Member> Data::members(const Type &T, const Datum &Collection) {
       Result.emplace_back(less(constant(I), Collection.Scalar), Part);
   } else {
     std::vector<Value> Keys = Collection.Keys;
-    if (hasNamedOrder(T))
+    if (holdsOpaque(T))
       sortByName(Ctx, *T.Element, Keys);
     for (Value Key : Keys)
       if (Term IsIn = presence(T, Collection, Key); !IsIn->isFalse())

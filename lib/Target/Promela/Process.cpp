@@ -276,6 +276,9 @@ void ProcessPrinter::printOptions(ArrayRef<Option> Options, unsigned Indent) {
 /// statement of each value. So C fills the tables, a piece at a time.
 void ProcessPrinter::printTables() {
   constexpr size_t PieceSize = 4096, ValuesInLine = 16;
+  if (!P.Tables.empty())
+    OS << "    /* pan fills these tables; SPIN's simulator leaves them zero. "
+          "*/\n";
   for (const auto &[Name, Values] : P.Tables)
     for (size_t First = 0; First < Values.size(); First += PieceSize) {
       OS << "    c_code { { static const int piece[] = {";

@@ -97,7 +97,6 @@ Term Program::among(ArrayRef<StateId> Sorted) {
 
 std::function<Term(const Twine &)>
 Program::declareTable(const Twine &Name, std::vector<Value> Values) {
-
   std::string Own = identifier("table_", Name);
   Value Low = *llvm::min_element(Values), High = *llvm::max_element(Values);
   Variables +=

@@ -1,6 +1,7 @@
 //===- Symbolic.cpp - From expressions to terms ---------------------------===//
 
 #include "Symbolic.h"
+#include "fvs/Engine/Order.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace fvs;
@@ -68,7 +69,10 @@ std::vector<Member> Symbolic::members(const Expr &E) {
     return collected(E);
   std::vector<Member> Result;
   if (E.K == Expr::AllValues) {
-    for (Value V : D.valuesOf(*E.Ty->Element))
+    SmallVector<Value> All(D.valuesOf(*E.Ty->Element));
+    if (hasNamedOrder(E))
+      sortByName(D.Ctx, *E.Ty->Element, All);
+    for (Value V : All)
       Result.emplace_back(D.True, D.datum(*E.Ty->Element, V));
     return Result;
   }

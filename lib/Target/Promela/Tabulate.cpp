@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Attempt.h"
+#include "fvs/Engine/Overgrown.h"
 #include "fvs/Engine/System.h"
 #include "fvs/IR/Composition.h"
 #include "llvm/ADT/SetVector.h"
@@ -62,7 +63,10 @@ StateId Table::number(const State &S) {
 }
 
 Error Table::search(Budget &Limits) {
+  std::optional<Failure> Overgrown;
   auto Check = [&]() -> Error {
+    if (Overgrown)
+      return limitError(Overgrown->Message);
     if (Arcs.size() > Program::MostSteps)
       return limitError("it has more than " + Twine(Program::MostSteps) +
                         " steps to list");
@@ -80,6 +84,8 @@ Error Table::search(Budget &Limits) {
     for (unsigned Action = 0; Action != Pieces.NumActions; ++Action)
       Sys.runAction(Action, View,
                     [&](const Move &Made, ArrayRef<Write> Writes) {
+                      if (!Overgrown)
+                        Overgrown = findOvergrown(Sys, Writes);
                       State To = From;
                       for (const Write &W : Writes)
                         To[W.Slot] = P.Ctx.replace(*Sys.slots()[W.Slot]->Ty,
