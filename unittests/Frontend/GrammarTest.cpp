@@ -190,7 +190,7 @@ TEST(Grammar, OffersTheSameStepsWithItsPositionInAVariable) {
     PlainGrammar G(Seed, PlainGrammar::Shape(Seed % 2));
     SCOPED_TRACE(G.Text);
     Compiled Listed(G.Text + Far + "Z0 -> Z1100;"),
-        Numbered(G.Text + Far + Chain);
+        Numbered((Twine(G.Text) + Far + Chain).str());
     ASSERT_EQ(Numbered.Errors, std::vector<std::string>());
     ASSERT_EQ(Numbered.system().States.size(), 1u);
     ASSERT_EQ(wordsOf(Numbered, PlainGrammar::MaxLength), G.derive());

@@ -71,7 +71,7 @@ def fuzz(target: str, build: Path, seconds: int) -> int:
     with open(folder / "log", "w") as log:
         code = subprocess.call(
             [build / "bin/fvs-fuzzer", "corpus", f"-max_total_time={seconds}", "-max_len=4096",
-             "-timeout=30", "-rss_limit_mb=6000", "-print_final_stats=1"],
+             "-timeout=30", "-rss_limit_mb=6000", "-print_final_stats=1", "-print_funcs=0"],
             cwd=folder, env={**os.environ, **ASAN, "FVS_FUZZ": target}, stdin=subprocess.DEVNULL,
             stdout=log, stderr=log)
     summary = re.findall(r"^(?:Done|SUMMARY).*", (folder / "log").read_text(errors="replace"), re.M)

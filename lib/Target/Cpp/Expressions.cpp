@@ -95,9 +95,9 @@ static std::string sortKey(Values &Spell, const Type &T,
 }
 
 /// \p Source or, if std::set orders its members unlike the Evaluator, a list.
-const Expr &Values::inOrder(const Expr &Source) {
-  const Type &T = *Source.Ty->Element;
-  if (Source.Ty->K != Type::Set || Source.K == Expr::AllValues ||
+const Expr *Values::inOrder(const Expr *Source) {
+  const Type &T = *Source->Ty->Element;
+  if (Source->Ty->K != Type::Set || Source->K == Expr::AllValues ||
       !holdsCollection(T))
     return Source;
   const Variable *Sorted = Ctx.create(Variable{"", Ctx.listType(&T)});
@@ -107,10 +107,10 @@ const Expr &Values::inOrder(const Expr &Source) {
            "std::sort($0.begin(), $0.end(), [](const $2 &$0A, const $2 &$0B) { "
            "return $3 < $4; }); return $0; }($5)",
            Name, type(*Sorted->Ty), type(T),
-           sortKey(*this, T, Name + "A", Source.Loc),
-           sortKey(*this, T, Name + "B", Source.Loc), expression(Source));
+           sortKey(*this, T, Name + "A", Source->Loc),
+           sortKey(*this, T, Name + "B", Source->Loc), expression(*Source));
   Locals[Sorted] = Text;
-  return *ExprBuilder(Ctx, Source.Loc).read(Sorted);
+  return ExprBuilder(Ctx, Source->Loc).read(Sorted);
 }
 
 /// \p Test may be null for all members, and \p Image for the members as such.
@@ -119,7 +119,7 @@ std::string Values::collect(const Expr &Source, const Type &Result,
                             const Expr *Image) {
   std::string Made = local(nullptr);
   std::string Loop =
-      forAll(Result.K == Type::List ? inOrder(Source) : Source, Var, [&] {
+      forAll(Result.K == Type::List ? *inOrder(&Source) : Source, Var, [&] {
         std::string Member = Locals[Var],
                     Entry = Image ? typed(*Image) : Member;
         if (isSparse(Result))
@@ -303,12 +303,12 @@ std::string Values::expression(const Expr &E) {
                    nullptr);
   case Expr::Forall:
   case Expr::Exists:
-    return code(E.K == Expr::Forall ? "$0" : "(!$0)",
-                forAll(showsOrder(E) ? inOrder(E.op(0)) : E.op(0), E.Var, [&] {
-                  return code(E.K == Expr::Forall ? "return $0;"
-                                                  : "return !$0;",
-                              expression(E.op(1)));
-                }));
+    return code(
+        E.K == Expr::Forall ? "$0" : "(!$0)",
+        forAll(showsOrder(E) ? *inOrder(E.Ops[0]) : E.op(0), E.Var, [&] {
+          return code(E.K == Expr::Forall ? "return $0;" : "return !$0;",
+                      expression(E.op(1)));
+        }));
   case Expr::Collect:
     return collect(E.op(0), *E.Ty, E.Var, E.Ops[1], E.Ops[2]);
   case Expr::Tabulate:

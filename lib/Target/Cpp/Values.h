@@ -114,7 +114,7 @@ private:
   std::string tabulate(const Expr &E);
   std::string codeOf(const Expr &E, const Type &T);
   std::string read(const Expr &E);
-  const Expr &inOrder(const Expr &Source);
+  const Expr *inOrder(const Expr *Source);
   std::string collect(const Expr &Source, const Type &Result,
                       const Variable *Var, const Expr *Test, const Expr *Image);
   std::string membership(const Expr &E);

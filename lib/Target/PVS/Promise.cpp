@@ -213,7 +213,7 @@ void Promise::Writer::proveTie(const Node &X) {
                 ")(n)\n", Future, "(n): bool = comes_later(", Bars[1], ", ",
                 Holds, ")(n)"));
   Texts Args, Ways;
-  for (auto [IsOpen, Way] :
+  for (const auto &[IsOpen, Way] :
        {std::pair(X.Before, Past + "(n)"), std::pair(X.Same, Holds + "(n)"),
         std::pair(X.After, Future + "(1 + n)")}) {
     Args.push_back(IsOpen ? "TRUE" : "FALSE");
