@@ -94,9 +94,11 @@ Error Machine::read(Context &Ctx, StringRef Listing) {
       continue;
     }
     auto [Input, Output] = Ctx.save(Label).split('/');
-    if (Input.trim().empty() || Output.trim().empty() ||
-        Label.contains("<br") || Input.trim().contains('\n') ||
-        Output.trim().contains('\n'))
+    auto IsName = [](StringRef Text) {
+      return !Text.empty() && Text.find_first_of("\r\n") == StringRef::npos;
+    };
+    if (!IsName(Input.trim()) || !IsName(Output.trim()) ||
+        Label.contains("<br"))
       return inputError(locate(Label.empty() ? Tail : Label),
                         "the edge from '" + Tail + "' to '" + Head +
                             "' needs a label 'input/output', on one line");
