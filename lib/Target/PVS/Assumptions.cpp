@@ -103,7 +103,7 @@ Assumptions::Assumptions(Prover &P) : P(P) {
 }
 
 std::string Assumptions::premise() const {
-  return Stated.empty() ? "" : "assumed?" + arguments(runAnd(P.Text, Signals));
+  return "assumed?" + arguments(runAnd(P.Text, Signals));
 }
 
 std::string Assumptions::premise(const Assumption &A) const {

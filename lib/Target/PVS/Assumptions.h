@@ -48,7 +48,7 @@ public:
   /// Every instance that speaks of an infinite run, or of a finite one, if
   /// there are few and `assumed?` leaves nothing out.
   std::optional<std::vector<Promised>> everyInstance(bool OnInfinite) const;
-  /// That the run r keeps them all; empty if none is stated.
+  /// That the run r keeps them all.
   std::string premise() const;
   /// That it keeps \p A.
   std::string premise(const Assumption &A) const;

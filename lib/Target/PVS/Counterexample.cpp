@@ -327,7 +327,7 @@ void Counterexample::proveTimeline() {
 std::optional<std::string>
 Counterexample::exclude(Observer &O, Theory &T, StringRef Stem, Texts Params) {
   O.Inputs = Leaves;
-  llvm::append_range(O.Opaque, Read.observer(true).Opaque);
+  llvm::append_range(O.Opaque, Read.allNames());
   auto Has = [&](uint32_t K, size_t I) -> bool { return Values[K][I]; };
   std::unique_ptr<Product> Pairs = Product::of(
       O, Words, LetterGraph::lasso(Path.size(), Loop, Has), P.Sys.Allowed);

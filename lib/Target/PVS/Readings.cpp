@@ -250,9 +250,7 @@ Formula Readings::label(const RuleText &RT, unsigned Number,
   });
   Formula Cases = splitOnSignals(atKnownArguments(Test), 0),
           Guess = addGuess(Print);
-  Texts Unfolded = atomNames();
-  for (unsigned I = 0; I != Guesses.size(); ++I)
-    Unfolded.push_back(guessName(I));
+  Texts Unfolded = allNames();
   Unfolded.insert(Unfolded.end(), {Label.Name, "during"});
   Sensed[Guesses.size() - 1] = {
       Guess.iff(Cases), "TRUE",
@@ -289,6 +287,13 @@ Texts Readings::atomNames() const {
   return Names;
 }
 
+Texts Readings::allNames() const {
+  Texts Names = atomNames();
+  for (unsigned I = 0; I != Guesses.size(); ++I)
+    Names.push_back(guessName(I));
+  return Names;
+}
+
 std::string Readings::unfoldPositions() const {
   Texts Names = {"at?",    "during", "trace",    "watched", "padded", "shown",
                  "served", "passed", "anything", "reached", "ended"};
@@ -314,9 +319,7 @@ Question Readings::question(ArrayRef<const Variable *> Params) const {
 }
 
 Observer Readings::observer(bool ForCounterexample) {
-  Observer O = {.Inputs = Inputs, .Guesses = Guesses, .Opaque = atomNames()};
-  for (unsigned I = 0; I != Guesses.size(); ++I)
-    O.Opaque.push_back(guessName(I));
+  Observer O = {.Inputs = Inputs, .Guesses = Guesses, .Opaque = allNames()};
   llvm::append_range(O.Laws, llvm::make_second_range(Sensed));
   for (const Cell &C : ForCounterexample ? Cells : Compared) {
     if (C.Tests.size() < 64 && C.Outcomes.size() == size_t(1) << C.Tests.size())

@@ -62,6 +62,8 @@ public:
   /// In a theory of the run r.
   void declareGuesses(Theory &T) const;
   Texts atomNames() const;
+  /// Those, and then the guesses.
+  Texts allNames() const;
   Question question(ArrayRef<const Variable *> Params) const;
 
   /// A free signal at given arguments, or a field of that.
